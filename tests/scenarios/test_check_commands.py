@@ -98,7 +98,8 @@ def test_healthy_script(job, first_line):
 )
 def test_script_interpreter_not_found(job, launch, confidence, text, named):
     job.write("job.sh", text, 0o755)
-    job.fails(f"{launch} ./job.sh", "not found|No such file|bad interpreter")
+    # Open MPI 5 reports a failed exec as a broken pipe.
+    job.fails(f"{launch} ./job.sh", "not found|No such file|bad interpreter|Broken pipe")
     told = words(job.has_error(f"{launch} ./job.sh", "interpreter-not-found"))
     assert named in told and "\r" not in told
     assert ("\r" in text) == any(hint in told for hint in ("CRLF", "carriage return", "Windows"))

@@ -1,7 +1,11 @@
 """The launchers' ways of naming hosts, segments and variables. `{lib}` is the library's folder."""
 
+import signal
+import subprocess
+
 import pytest
 
+from support.cluster import PATIENCE
 from support.mpi import ALL_HOSTS, CANNOT_LOAD, HYDRA, OPENMPI
 
 FILES = {
@@ -11,8 +15,10 @@ FILES = {
     "odd machines": "# all of them\r\n\r\nn1:1\r\n  n2:1 # spare\r\n\r\nn3:1",
     "bad.app": "# three parts\n-H n1 -n 1 ./app a\n\n-H n2 -n 1 ./app b\n-H n3 -n 1 ./app c\n",
     "good.app": "".join(f"-x LD_LIBRARY_PATH -H {host} -n 1 ./app\n" for host in ALL_HOSTS),
-    "bad.config": "# two parts\n-n 1 ./app a\n\n-n 2 -envnone ./app b\n",
-    "good.config": "-n 1 ./app a\n-n 2 ./app b\n",
+    "bad.config": "# two parts\n\n-n 1 ./app a : -n 2 -envnone ./app b\n",
+    "good.config": "-n 1 ./app a : -n 2 ./app b\n",
+    "lines.config": "# two parts\n-n 1 ./app a\n\n-n 2 -envnone ./app b\n",
+    "work/input": "",
 }
 ON_ALL = {OPENMPI: f"{OPENMPI} -H n1,n2,n3", HYDRA: f"{HYDRA} -hosts n1,n2,n3"}
 X = "-x LD_LIBRARY_PATH"
@@ -57,9 +63,9 @@ CASES = {
         f"{ON_ALL[OPENMPI]} --mca mca_base_env_list 'HOME;LD_LIBRARY_PATH' ./app",
     ),
     "openmpi-wdir": (
-        f"{ON_ALL[OPENMPI]} -wdir {{lib}} ../app",
+        f"{ON_ALL[OPENMPI]} -wdir work ../app",
         ["n2", "n3"],
-        f"{ON_ALL[OPENMPI]} -wdir {{lib}} -x LD_LIBRARY_PATH=. ../app",
+        f"{ON_ALL[OPENMPI]} -wdir work -x LD_LIBRARY_PATH=../lib ../app",
     ),
     "hydra-hostfile": (
         f"{HYDRA} -genvnone -f machines ./app",
@@ -97,9 +103,9 @@ CASES = {
         f"{ON_ALL[HYDRA]} -n 1 ./app a : -n 2 -envnone -env LD_LIBRARY_PATH {{lib}} ./app b",
     ),
     "hydra-wdir": (
-        f"{ON_ALL[HYDRA]} -genvnone -wdir {{lib}} ../app",
+        f"{ON_ALL[HYDRA]} -genvnone -wdir work ../app",
         ["n2", "n3"],
-        f"{ON_ALL[HYDRA]} -genv LD_LIBRARY_PATH . -wdir {{lib}} ../app",
+        f"{ON_ALL[HYDRA]} -genv LD_LIBRARY_PATH ../lib -wdir work ../app",
     ),
 }
 
@@ -111,10 +117,18 @@ def job(cluster_job):
     return cluster_job
 
 
+def skip_if_the_launcher_crashes(job, line):
+    if line.startswith(OPENMPI) and (" : " in line or "--app" in line):
+        trial = [OPENMPI, *"-H n1 -n 1 true : -H n2 -n 1 true".split()]
+        if subprocess.run([*job.prefix(), *trial], timeout=PATIENCE).returncode == -signal.SIGSEGV:
+            pytest.skip("this Open MPI crashes on jobs with several segments, as 5.0.7 does")
+
+
 @pytest.mark.parametrize("case", CASES)
 def test_broken(job, case):
     template, hosts, _ = CASES[case]
     line = template.format(lib=job.lib)
+    skip_if_the_launcher_crashes(job, line)
     job.fails(line, CANNOT_LOAD)
     finding = job.has_error(line, "library-not-found")
     assert finding["hosts"] == hosts
@@ -124,7 +138,22 @@ def test_broken(job, case):
 
 @pytest.mark.parametrize("case", CASES)
 def test_healthy_twin(job, case):
-    job.is_healthy(CASES[case][2].format(lib=job.lib), ALL_HOSTS)
+    line = CASES[case][2].format(lib=job.lib)
+    skip_if_the_launcher_crashes(job, line)
+    job.is_healthy(line, ALL_HOSTS)
+
+
+def test_hydra_configfile_with_a_segment_on_each_line(job):
+    job.write("trial.config", "-n 1 ./app a\n-n 1 ./app b\n")
+    with job.running(f"{HYDRA} -configfile trial.config") as (process, _):
+        process.wait(PATIENCE)
+    line = f"{ON_ALL[HYDRA]} -configfile lines.config"
+    if len(job.ranks()) == 1:
+        # MPICH 4.2 joins the lines, so the second one is only more arguments.
+        job.is_healthy(line, ["n1"])
+    else:
+        job.fails(line, CANNOT_LOAD)
+        job.is_repaired(job.has_error(line, "library-not-found"), "confirmed", ALL_HOSTS)
 
 
 @pytest.mark.parametrize(
@@ -135,6 +164,7 @@ def test_healthy_twin(job, case):
     ],
 )
 def test_each_segment_is_judged_by_its_own_program(job, line):
+    skip_if_the_launcher_crashes(job, line)
     job.fails(line, CANNOT_LOAD)
     finding = job.has_error(line, "library-not-found")
     assert (finding["hosts"], finding["ranks"]) == (["n3"], [2])

@@ -1,6 +1,7 @@
 """Hosts that lack the program or the folder, and hosts that do not answer."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -89,7 +90,7 @@ def test_program_found_by_the_launchers_search(job, line):
 
 
 @pytest.mark.parametrize(
-    "mpi, message", [("openmpi", "specified working directory"), ("hydra", NO_FOLDER)]
+    "mpi, message", [("openmpi", "working directory|Node: n3"), ("hydra", NO_FOLDER)]
 )
 def test_named_workdir_missing_on_one_host(job, mpi, message):
     line = f"{FORWARDING[mpi]} -wdir {make_folder_on(job, ['n1', 'n2'])} {job.folder}/app"
@@ -171,12 +172,13 @@ def test_refusing_host_is_named(job, line):
     job.write("hosts", newline.join(["# all of them", "n1", "", "n2 # spare", "n3", ""]))
     job.works(line, ALL_HOSTS)
     job.place.set_host("n2", "refuse")
-    job.fails(line, "Connection refused")
+    complaint = "Connection refused|Launch proxy failed"  # MPICH 4.2 may drop ssh's message.
+    job.fails(line, complaint)
 
     report = check_in_time(job, line)
     assert (report.status, report.codes) == (1, ["host-silent"]), report
     assert report.only("host-silent")["hosts"] == ["n2"]
-    assert "Connection refused" in words(report.only("host-silent"))
+    assert re.search(complaint, words(report.only("host-silent")))
 
 
 @both

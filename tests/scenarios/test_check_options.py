@@ -15,6 +15,8 @@ from support.mpi import HYDRA, OPENMPI
 
 # Values that the launchers accept. Any other Open MPI option gets "1" for each <arg> in its help.
 OPENMPI_VALUES = {
+    "add-host": "n2",
+    "add-hostfile": "hosts",
     "am": "empty",
     "app": "segments",
     "bind-to": "none",
@@ -23,6 +25,7 @@ OPENMPI_VALUES = {
     "cpu-set": "0",
     "debugger": "absent-debugger",
     "default-hostfile": "hosts",
+    "display": "map",
     "gmca": "btl self",
     "help": "all",
     "hnp": "file:absent",
@@ -33,11 +36,14 @@ OPENMPI_VALUES = {
     "map-by": "slot",
     "mca": "btl self",
     "ompi-server": "file:absent",
+    "output": "tag",
     "path": "/usr/bin",
     "personality": "ompi",
+    "pmixmca": "gds hash",
     "ppr": "1:node",
     "prefix": "/usr",
     "preload-files": "empty",
+    "prtemca": "plm ssh",
     "rank-by": "slot",
     "rankfile": "ranks",
     "report-events": "file:absent",
@@ -67,6 +73,7 @@ HYDRA_VALUES = {
     "localhost": "n1",
     "map-by": "core",
     "membind": "firsttouch",
+    "memory-alloc-kinds": "system",
     "n": "1",
     "nameserver": "n1:1",
     "np": "1",
@@ -74,6 +81,7 @@ HYDRA_VALUES = {
     "outfile-pattern": "output",
     "ppn": "1",
     "prepend-pattern": "%r:",
+    "rankmap": "'(vector,(0,1,1))'",
     "rmk": "user",
     "topolib": "hwloc",
     "usize": "1",
@@ -108,9 +116,24 @@ def help_text(*command):
         return ""
 
 
-def openmpi_options():
+def openmpi_help():
+    """Each option's names, joined by "|", and the slots for its values."""
     text = help_text(OPENMPI, "--allow-run-as-root", "--help", "all")
-    for names, slots in re.findall(r"^ {0,3}(-[-\w|]+)((?: <arg\d>)*)", text, re.MULTILINE):
+    if "OpenRTE" in text:
+        return re.findall(r"^ {0,3}(-[-\w|]+)((?: <arg\d>)*)", text, re.MULTILINE)
+    # Open MPI 5 leaves this to prterun, whose help is a table with wrapped cells.
+    rows = re.split(r"(?m)^[+|][-=].*$", help_text("prterun", "--help"))
+    cells = [" ".join(re.findall(r"(?m)^\|(.{22})\|", row)) for row in rows]
+    cells = [re.sub(r"(?<=\w-) +", "", cell) for cell in cells]
+    return [
+        ("|".join(names), cell.rpartition('| "')[2])
+        for cell in cells
+        if (names := re.findall(r'"(-[-\w]+)', cell))
+    ]
+
+
+def openmpi_options():
+    for names, slots in openmpi_help():
         # One dash or two make no difference to Open MPI.
         spellings = {name.lstrip("-"): name for name in names.split("|")}
         values = OPENMPI_VALUES.get(list(spellings)[-1], " 1" * slots.count("<"))

@@ -63,7 +63,11 @@ def test_text_report_of_the_story(cluster_job):
 
 
 @pytest.mark.parametrize(
-    "launch", [f"{OPENMPI} -H n1:4,n2:4,n3:4", f"{HYDRA} -genvnone -hosts n1:4,n2:4,n3:4 -n 12"]
+    "launch",
+    [
+        f"{OPENMPI} --bind-to none -H n1:4,n2:4,n3:4",
+        f"{HYDRA} -genvnone -hosts n1:4,n2:4,n3:4 -n 12",
+    ],
 )
 def test_many_ranks_make_one_finding(cluster_job, launch):
     cluster_job.fails(f"{launch} ./app", CANNOT_LOAD)
