@@ -1,0 +1,56 @@
+project(
+  'jobdoctor',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-Wshadow',
+  '-Wstrict-prototypes',
+  '-Wmissing-prototypes',
+  '-Wvla',
+  # Records are built from their leading fields, and the rest are meant to be zero.
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+
+# jobdoctor has to start where nothing else does, so it is static wherever that is possible.
+is_static = get_option('b_sanitize') == 'none'
+foreach name : ['c', 'elf', 'jansson', 'z']
+  if is_static and not cc.find_library(name, static: true, required: false).found()
+    warning('there is no static lib@0@, so jobdoctor will be linked dynamically'.format(name))
+    is_static = false
+  endif
+endforeach
+
+libraries = [
+  dependency('libelf', static: is_static),
+  dependency('jansson', static: is_static),
+  dependency('zlib', static: is_static),
+  cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
+]
+cc.has_header('uthash.h', required: true)
+
+subdir('src')
+core = declare_dependency(
+  link_with: static_library('core', sources, include_directories: 'src', dependencies: libraries),
+  include_directories: 'src',
+  dependencies: libraries,
+)
+
+executable(
+  'jobdoctor',
+  'src/cli/main.c',
+  c_args: [
+    '-DJOBDOCTOR_VERSION="@0@"'.format(meson.project_version()),
+    '-DJOBDOCTOR_LINKING="@0@"'.format(is_static ? 'static' : 'dynamically linked'),
+  ],
+  dependencies: core,
+  link_args: is_static ? ['-static'] : [],
+  install: true,
+)

@@ -1,0 +1,11 @@
+// Short spellings of many hosts or ranks.
+#pragma once
+
+#include "base/text.h"
+
+// Sorts, and drops repeats.
+void numbers_sort_unique(numbers *list);
+// "0-3,7", from sorted numbers.
+const char *ranges_of_numbers(struct arena *arena, numbers sorted);
+// "n[2-3],login", from distinct names in any order.
+const char *ranges_of_hosts(struct arena *arena, strings hosts);

@@ -1,0 +1,96 @@
+#include "facts/loading.h"
+
+const struct record_type gap_record = RECORD_TYPE(gap, FIELD(gap, what, FIELD_TEXT, .always = true),
+                                                  FIELD(gap, why, FIELD_TEXT, .always = true));
+
+const struct record_type object_record =
+    RECORD_TYPE(object, FIELD(object, name, FIELD_TEXT, .always = true),
+                FIELD(object, path, FIELD_TEXT, .always = true, .may_be_null = true),
+                FIELD(object, needed_by, FIELD_TEXT, .always = true),
+                FIELD(object, found_by, FIELD_TEXT, .always = true, .may_be_null = true),
+                FIELD(object, build_id, FIELD_TEXT), FIELD(object, hides, FIELD_TEXTS));
+
+static const struct record_type symbol_record = RECORD_TYPE(
+    symbol, FIELD(symbol, name, FIELD_TEXT, .always = true), FIELD(symbol, version, FIELD_TEXT),
+    FIELD(symbol, spelled, FIELD_TEXT, .always = true), FIELD(symbol, is_lazy, FIELD_FLAG));
+
+static const char *const relation_names[] = {"hidden", "same-name", "other-version", "provider",
+                                             NULL};
+
+static const struct record_type copy_record =
+    RECORD_TYPE(copy, FIELD(copy, relation, FIELD_CHOICE, .choices = relation_names),
+                FIELD(copy, path, FIELD_TEXT, .always = true), FIELD(copy, soname, FIELD_TEXT),
+                FIELD(copy, build_id, FIELD_TEXT), FIELD(copy, place, FIELD_TEXT),
+                FIELD(copy, misfit, FIELD_TEXT));
+
+static const char *const fault_names[] = {
+    [FAULT_PROGRAM_MISSING] = "program-missing",
+    [FAULT_PROGRAM_FORBIDDEN] = "program-forbidden",
+    [FAULT_PROGRAM_INVALID] = "program-invalid",
+    [FAULT_WRAPPER_REFUSES] = "wrapper-refuses",
+    [FAULT_INTERPRETER_MISSING] = "interpreter-missing",
+    [FAULT_WRONG_ARCHITECTURE] = "wrong-architecture",
+    [FAULT_LIBRARY_MISSING] = "library-missing",
+    [FAULT_LIBRARY_INVALID] = "library-invalid",
+    [FAULT_VERSION_MISSING] = "version-missing",
+    [FAULT_SYMBOL_UNDEFINED] = "symbol-undefined",
+    [FAULT_PRELOAD_IGNORED] = "preload-ignored",
+    NULL,
+};
+
+static const struct record_type fault_record =
+    RECORD_TYPE(fault, FIELD(fault, kind, FIELD_CHOICE, .choices = fault_names),
+                FIELD(fault, name, FIELD_TEXT), FIELD(fault, needed_by, FIELD_TEXT),
+                FIELD(fault, path, FIELD_TEXT), FIELD(fault, found_by, FIELD_TEXT),
+                FIELD(fault, detail, FIELD_TEXT), FIELD(fault, versions, FIELD_TEXTS),
+                FIELD(fault, symbols, FIELD_RECORDS, .record = &symbol_record),
+                FIELD(fault, searched, FIELD_TEXTS), FIELD(fault, remarks, FIELD_TEXTS),
+                FIELD(fault, copies, FIELD_RECORDS, .record = &copy_record));
+
+static const char *const edit_names[] = {"forward",    "prepend",    "drop", "program", "run-with",
+                                         "executable", "unix-lines", "link", NULL};
+
+static const struct record_type edit_record = RECORD_TYPE(
+    edit, FIELD(edit, kind, FIELD_CHOICE, .choices = edit_names),
+    FIELD(edit, name, FIELD_TEXT, .always = true), FIELD(edit, value, FIELD_TEXT, .always = true));
+
+const char *const confidence_names[] = {"suggested", "verified", "confirmed", NULL};
+
+const struct record_type fix_record =
+    RECORD_TYPE(fix, FIELD(fix, text, FIELD_TEXT, .always = true), FIELD(fix, command, FIELD_TEXT),
+                FIELD(fix, confidence, FIELD_CHOICE, .always = true, .choices = confidence_names),
+                FIELD(fix, hosts_probed, FIELD_NUMBER));
+
+static const struct record_type remedy_record =
+    RECORD_TYPE(remedy, FIELD(remedy, edits, FIELD_RECORDS, .record = &edit_record),
+                FIELD(remedy, cures, FIELD_NUMBERS), FIELD(remedy, cures_all, FIELD_FLAG),
+                FIELD(remedy, fix, FIELD_RECORD, .always = true, .record = &fix_record));
+
+const struct record_type loading_record =
+    RECORD_TYPE(loading, FIELD(loading, target, FIELD_TEXT, .always = true),
+                FIELD(loading, objects, FIELD_RECORDS, .record = &object_record),
+                FIELD(loading, faults, FIELD_RECORDS, .record = &fault_record),
+                FIELD(loading, remedies, FIELD_RECORDS, .record = &remedy_record),
+                FIELD(loading, gaps, FIELD_RECORDS, .record = &gap_record),
+                FIELD(loading, is_unjudged, FIELD_FLAG), FIELD(loading, variables, FIELD_TEXTS));
+
+void gaps_add(struct arena *arena, gaps *list, const char *what, const char *why)
+{
+    vec_each (gap, *list)
+        if (text_equal(gap->what, what) && text_equal(gap->why, why))
+            return;
+    vec_add(arena, list, what, why);
+}
+
+bool fault_is_fatal(const struct fault *fault)
+{
+    return fault->kind != FAULT_PRELOAD_IGNORED;
+}
+
+size_t faults_count_fatal(faults list)
+{
+    size_t count = 0;
+    vec_each (fault, list)
+        count += fault_is_fatal(fault);
+    return count;
+}

@@ -1,0 +1,124 @@
+// What was seen of one program or library on one host: what it loads, and what stops it.
+#pragma once
+
+#include "facts/record.h"
+
+// Something that was not checked.
+struct gap {
+    const char *what, *why;
+};
+typedef VEC(struct gap) gaps;
+
+struct object {
+    const char *name;
+    const char *path; // NULL if it was not found
+    const char *needed_by;
+    const char *found_by;
+    const char *build_id;
+    strings hides; // other copies that the search would have reached
+};
+typedef VEC(struct object) objects;
+
+enum fault_kind {
+    FAULT_PROGRAM_MISSING,
+    FAULT_PROGRAM_FORBIDDEN,
+    FAULT_PROGRAM_INVALID,
+    FAULT_WRAPPER_REFUSES,
+    FAULT_INTERPRETER_MISSING,
+    FAULT_WRONG_ARCHITECTURE,
+    FAULT_LIBRARY_MISSING,
+    FAULT_LIBRARY_INVALID,
+    FAULT_VERSION_MISSING,
+    FAULT_SYMBOL_UNDEFINED,
+    FAULT_PRELOAD_IGNORED,
+};
+
+struct symbol {
+    const char *name, *version;
+    const char *spelled; // demangled
+    bool is_lazy;
+};
+
+enum copy_relation {
+    COPY_HIDDEN,        // later in the search order, and it would do
+    COPY_SAME_NAME,     // outside the search, or passed over
+    COPY_OTHER_VERSION, // libfoo.so.13 where libfoo.so.4 is needed
+    COPY_PROVIDER,      // another library that defines the missing symbols
+};
+
+// A file that bears on a fault.
+struct copy {
+    enum copy_relation relation;
+    const char *path;
+    const char *soname, *build_id;
+    const char *place;  // how it was come upon: "$CUDA_HOME", "module cuda/13.0"
+    const char *misfit; // why it will not do; NULL if nothing speaks against it
+};
+
+struct fault {
+    enum fault_kind kind;
+    const char *name;      // what was asked for; NULL for symbols that name no library
+    const char *needed_by; // the file that asked; NULL for the command itself
+    const char *path;      // the file that was taken for `name`, if any
+    const char *found_by;
+    const char *detail; // the observed cause, as a clause
+    strings versions;
+    VEC(struct symbol) symbols;
+    strings searched; // where it was looked for
+    strings remarks;  // why places that the user may expect were not searched
+    VEC(struct copy) copies;
+};
+typedef VEC(struct fault) faults;
+
+enum edit_kind {
+    EDIT_FORWARD,    // pass the variable `name` on from the launching shell, where it is `value`
+    EDIT_PREPEND,    // put `value` first in the list `name`
+    EDIT_DROP,       // take `value` out of the list `name`
+    EDIT_PROGRAM,    // write `value` in place of the program's word
+    EDIT_RUN_WITH,   // start the program through the interpreter `name`, with any argument `value`
+    EDIT_EXECUTABLE, // chmod +x `name`
+    EDIT_UNIX_LINES, // take the carriage returns out of the script `name`
+    EDIT_LINK,       // ln -s `value` `name`
+};
+
+struct edit {
+    enum edit_kind kind;
+    const char *name, *value;
+};
+typedef VEC(struct edit) edits;
+
+enum confidence { CONFIDENCE_SUGGESTED, CONFIDENCE_VERIFIED, CONFIDENCE_CONFIRMED };
+
+struct fix {
+    const char *text;
+    const char *command; // a whole shell line that starts the repaired job, or NULL
+    enum confidence confidence;
+    int64_t hosts_probed;
+};
+typedef VEC(struct fix) fixes;
+
+// Edits that were tried on the model.
+struct remedy {
+    edits edits;
+    numbers cures; // indexes of faults
+    bool cures_all;
+    struct fix *fix;
+};
+typedef VEC(struct remedy) remedies;
+
+struct loading {
+    const char *target; // as the user named it
+    objects objects;
+    faults faults;
+    remedies remedies; // best first
+    gaps gaps;
+    bool is_unjudged;  // the gaps leave the main question open
+    strings variables; // NAME=VALUE, only those that bear on loading
+};
+
+extern const struct record_type gap_record, object_record, fix_record, loading_record;
+extern const char *const confidence_names[];
+
+void gaps_add(struct arena *arena, gaps *list, const char *what, const char *why);
+bool fault_is_fatal(const struct fault *fault);
+size_t faults_count_fatal(faults list);

@@ -1,0 +1,40 @@
+// Everything that was seen in one run of jobdoctor, on every host: the input to the rules.
+#pragma once
+
+#include "facts/loading.h"
+
+// One rank's view, or one local target's.
+struct sighting {
+    const char *host;   // NULL where no host is in question, as under `libs`
+    int64_t rank, size; // size is 0 if the rank is not known
+    int64_t segment;
+    const char *wanted_directory, *directory_error;
+    const char *directory;   // where it starts; NULL if it cannot
+    const char *key;         // equal for ranks that must see the same
+    struct loading *loading; // from an agent, NULL if another with the same key reports it
+};
+typedef VEC(struct sighting) sightings;
+
+extern const struct record_type sighting_record;
+
+// A launch that did not bring back every answer.
+struct silence {
+    const char *host; // NULL if no one host is to blame
+    bool timed_out;
+    strings output; // what the launcher said
+};
+
+struct survey {
+    const char *launcher;      // "Open MPI"; NULL if nothing was launched
+    const char *launcher_word; // as the user wrote it
+    const char *local_host;
+    double timeout;
+    sightings sightings;
+    struct sighting *home; // the launching shell's own view, if no rank ran there
+    VEC(struct silence) silences;
+    struct fix *job_fix; // cures every fault on every host
+    gaps gaps;
+    bool is_unjudged;
+    strings unreadable; // a message for each named input that could not be read
+    int64_t files_checked;
+};

@@ -1,0 +1,64 @@
+#include "fix/wording.h"
+
+#include "base/path.h"
+#include "base/shell.h"
+
+static const char *describe(struct arena *arena, struct edit edit)
+{
+    switch (edit.kind) {
+    case EDIT_FORWARD:
+        return text_format(arena, "forward %s to the ranks", edit.name);
+    case EDIT_PREPEND:
+        return text_format(arena, "add %s to %s", edit.value, edit.name);
+    case EDIT_DROP:
+        return text_format(arena, "take %s out of %s", edit.value, edit.name);
+    case EDIT_PROGRAM:
+        return text_format(arena, "call it %s", edit.value);
+    case EDIT_RUN_WITH:
+        return text_format(arena, "start it with %s", edit.name);
+    case EDIT_EXECUTABLE:
+        return text_format(arena, "make %s executable", edit.name);
+    case EDIT_UNIX_LINES:
+        return text_format(arena, "give %s Unix line ends", edit.name);
+    case EDIT_LINK:
+        return text_format(arena, "link %s to %s", edit.name, path_name(edit.value));
+    }
+    return "";
+}
+
+const char *wording_of_edits(struct arena *arena, edits list)
+{
+    strings parts = {0};
+    vec_each (edit, list)
+        if (edit->kind != EDIT_PROGRAM || !text_equal(edit->name, edit->value))
+            strings_add_new(arena, &parts, describe(arena, *edit));
+    return strings_phrase(arena, parts, parts.count);
+}
+
+const char *wording_of_obstacle(struct arena *arena, const struct fault *fault)
+{
+    if (fault->kind == FAULT_LIBRARY_MISSING)
+        return text_format(arena, "it needs %s, which was not found", fault->name);
+    if (fault->versions.count)
+        return text_format(arena, "with it, version %s is missing", fault->versions.items[0]);
+    if (fault->symbols.count)
+        return text_format(arena, "with it, %s is undefined", fault->symbols.items[0].spelled);
+    return text_format(arena, "with it, %s cannot be loaded",
+                       fault->path ? fault->path : fault->name);
+}
+
+const char *wording_of_file_change(struct arena *arena, struct edit edit)
+{
+    const char *path =
+        shell_quote(arena, edit.name[0] == '-' ? path_join(arena, ".", edit.name) : edit.name);
+    switch (edit.kind) {
+    case EDIT_EXECUTABLE:
+        return text_format(arena, "chmod +x %s", path);
+    case EDIT_UNIX_LINES:
+        return text_format(arena, "sed -i --follow-symlinks 's/\\r$//' %s", path);
+    case EDIT_LINK:
+        return text_format(arena, "ln -sfn %s %s", shell_quote(arena, path_name(edit.value)), path);
+    default:
+        return NULL;
+    }
+}

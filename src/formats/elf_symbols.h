@@ -1,0 +1,37 @@
+// The symbols and symbol versions that an ELF file defines and needs.
+// A file with no dynamic section has none.
+#pragma once
+
+#include "formats/elf_file.h"
+
+struct elf_version {
+    const char *name;
+    const char *library; // the needed name that should define it; NULL in a definition
+    bool is_weak, is_hidden;
+};
+typedef VEC(struct elf_version) elf_versions;
+
+struct elf_import {
+    const char *name;
+    const struct elf_version *version; // NULL if any will do
+    uint32_t hash;
+    bool is_called; // through the procedure linkage table
+    bool is_lazy;   // and only so: the loader may wait for the first call
+    bool is_copied; // the program holds a copy, so its own definition does not count
+};
+typedef VEC(struct elf_import) elf_imports;
+
+elf_versions elf_versions_needed(const struct elf_file *file);
+// Includes the file's own name, as the loader's check does.
+elf_versions elf_versions_defined(const struct elf_file *file);
+bool elf_defines_version(const struct elf_file *file, const char *name);
+bool elf_has_symbol_versions(const struct elf_file *file);
+
+// The symbols that its relocations need from elsewhere, weak ones aside. Returns any defect.
+const char *elf_imports_read(struct arena *arena, const struct elf_file *file,
+                             elf_imports *imports);
+struct elf_import elf_import_named(const char *name);
+
+// Whether the loader would bind the import to this file. musl's does not compare versions.
+bool elf_provides(const struct elf_file *file, const struct elf_import *import,
+                  bool compare_versions);

@@ -1,0 +1,125 @@
+#include "inspect/job.h"
+
+#include "fix/job_fix.h"
+#include "inspect/subject.h"
+#include "launch/probe.h"
+#include "system/host.h"
+
+enum { SEARCH_SECONDS = 2 };
+
+static struct sighting look_here(struct arena *arena, const struct subject *subject)
+{
+    struct mender mender = {subject->store, subject->files, subject->environment,
+                            .seconds_left = SEARCH_SECONDS};
+    return (struct sighting){host_name(arena),
+                             .loading = subject_diagnose(arena, subject, &mender)};
+}
+
+// The launcher, or the first word that a marked command really runs, is a program too.
+static bool starter_is_broken(const struct probe *probe, struct subject subject,
+                              struct survey *survey)
+{
+    const struct launch_line *line = probe->line;
+    subject.command = line->front;
+    if (!line->launcher)
+        subject.command.words = strings_range(line->segments.items[0].outer, 0, 1);
+    struct sighting sighting = look_here(probe->arena, &subject);
+    if (!faults_count_fatal(sighting.loading->faults))
+        return false;
+    *survey = (struct survey){.local_host = survey->local_host};
+    vec_push(probe->arena, &survey->sightings, sighting);
+    return true;
+}
+
+static bool has_local_rank(const struct survey *survey)
+{
+    vec_each (sighting, survey->sightings)
+        if (text_equal(sighting->host, survey->local_host))
+            return true;
+    return false;
+}
+
+static bool has_faults(const struct survey *survey)
+{
+    vec_each (sighting, survey->sightings)
+        if (faults_count_fatal(sighting->loading->faults))
+            return true;
+    return false;
+}
+
+static void look_at_home(const struct probe *probe, struct subject subject, struct survey *survey)
+{
+    struct arena *arena = probe->arena;
+    const struct segment *first = probe->line->segments.items;
+    const char *directory = segment_value(first, ROLE_DIRECTORY);
+    subject.files = files_in_directory(arena, probe->line->files, directory ? directory : ".");
+    subject.environment = probe->line->environment;
+    subject.command = first->command;
+    subject.agent = NULL;
+    struct sighting home =
+        has_faults(survey)
+            ? look_here(arena, &subject)
+            : (struct sighting){host_name(arena), .loading = subject_inspect(arena, &subject)};
+    survey->home = arena_copy(arena, &home, sizeof home);
+}
+
+// Returns whether the job itself was reached.
+static bool survey_ranks(const struct probe *probe, const struct subject *subject,
+                         struct survey *survey)
+{
+    const struct launch_line *line = probe->line;
+    bool has_wrappers = line->front.words.count > 1;
+    if (has_wrappers && starter_is_broken(probe, *subject, survey))
+        return false;
+    survey->launcher_word =
+        line->launcher ? vec_last(line->front.words) : line->segments.items[0].outer.items[0];
+    survey->launcher = line->launcher ? line->launcher->name : survey->launcher_word;
+    probe_job(probe, survey);
+    if (!survey->sightings.count)
+        return has_wrappers || !starter_is_broken(probe, *subject, survey);
+    if (!has_local_rank(survey))
+        look_at_home(probe, *subject, survey);
+    return true;
+}
+
+const char *job_survey(struct arena *arena, const struct job_request *request,
+                       struct survey *survey)
+{
+    struct launch_line line;
+    const char *error = line_read(arena, request->files, request->environment, request->command,
+                                  request->marks, &line);
+    if (error)
+        return error;
+    bool is_live = files_are_live(request->files);
+    const struct probe probe = {
+        .arena = arena,
+        .line = &line,
+        .agent = is_live ? host_own_path(arena) : NULL,
+        .launch_variables = places_variables(arena, line.environment),
+        .seeks_fixes = true,
+        .lists_hidden = request->wants_tree,
+        .deadline = host_clock() + request->timeout,
+    };
+    const struct subject subject = {
+        .store = store_create(arena),
+        .files = request->files,
+        .environment = request->environment,
+        .command = line.segments.items[0].command,
+        .lists_hidden = request->wants_tree,
+        .has_shell_fallback = true,
+        .is_typed_in_shell = true,
+        .agent = probe.agent,
+        .deadline = probe.deadline,
+    };
+    survey->timeout = request->timeout;
+    survey->local_host = host_name(arena);
+    if (!line_needs_probe(&line))
+        vec_push(arena, &survey->sightings, look_here(arena, &subject));
+    else if (!probe.agent)
+        return is_live ? "cannot find jobdoctor's own file, because /proc is not mounted"
+                       : "--root cannot be combined with a launcher; check the application alone";
+    else if (!survey_ranks(&probe, &subject, survey))
+        return NULL;
+    job_fix_find(&probe, request->reveals, survey);
+    return NULL;
+}

@@ -1,0 +1,20 @@
+// `check`: a command, on every host that it would use.
+#pragma once
+
+#include "facts/survey.h"
+#include "launch/command.h"
+#include "system/files.h"
+
+struct job_request {
+    const struct files *files;
+    strings environment;
+    struct command command;
+    strings marks; // the words that the user has marked as applications
+    double timeout;
+    bool wants_tree;
+    bool reveals; // the report is only shown, so its commands may hold secret values
+};
+
+// Returns why the command cannot be checked, or NULL.
+const char *job_survey(struct arena *arena, const struct job_request *request,
+                       struct survey *survey);

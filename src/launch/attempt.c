@@ -1,0 +1,152 @@
+#include "launch/attempt.h"
+
+#include "base/environment.h"
+#include "system/host.h"
+#include "system/search_path.h"
+
+static const char *wanted_directory(const struct probe *probe, const struct segment *segment)
+{
+    const char *named = segment_value(segment, ROLE_DIRECTORY);
+    return files_absolute(probe->arena, probe->line->files, named ? named : "");
+}
+
+// A launcher that cannot enter the directory starts nothing, so the agent tries it instead.
+static bool agent_enters_directory(const struct probe *probe, const struct segment *segment)
+{
+    return !segment->outer.count &&
+           (segment_value(segment, ROLE_DIRECTORY) || !probe->line->launcher->tolerates_directory);
+}
+
+static bool keeps_option(enum option_role role, bool is_lone, bool enters_directory)
+{
+    if (role == ROLE_HOST_LIST || role == ROLE_HOST_FILE || role == ROLE_PLACEMENT)
+        return !is_lone;
+    return role != ROLE_OUTPUT && !(role == ROLE_DIRECTORY && enters_directory);
+}
+
+static void add_segment(const struct probe *probe, const char *token, size_t index, bool is_lone,
+                        strings *words)
+{
+    struct arena *arena = probe->arena;
+    const struct launcher *launcher = probe->line->launcher;
+    const struct segment *segment = &probe->line->segments.items[index];
+    const struct errand errand = {
+        .token = token,
+        .segment = (int64_t)index,
+        .assignments = segment->command.assignments,
+        .words = segment->command.words,
+        .launch_variables = probe->launch_variables,
+        .directory = launcher ? wanted_directory(probe, segment) : NULL,
+        .enters_directory = is_lone && agent_enters_directory(probe, segment),
+        .search_path = segment_value(segment, ROLE_SEARCH_PATH),
+        .searches_directory = launcher && launcher->searches_directory && !segment->outer.count,
+        .has_shell_fallback = !launcher || launcher->has_shell_fallback || segment->outer.count,
+        .seeks_fixes = probe->seeks_fixes,
+        .lists_hidden = probe->lists_hidden,
+        .seconds = probe->deadline - host_clock(),
+    };
+    if (is_lone)
+        vec_append(arena, words, STRINGS("-n", "1"));
+    if (launcher && errand.enters_directory)
+        vec_append(arena, words, STRINGS(launcher->directory_option, "/"));
+    vec_each (option, segment->options)
+        if (keeps_option(option->spec->role, is_lone, errand.enters_directory))
+            vec_append(arena, words, option->words);
+    vec_append(arena, words, segment->outer);
+    vec_append(arena, words, STRINGS(probe->agent, "agent", errand_encode(arena, &errand)));
+}
+
+static const char *new_token(struct arena *arena)
+{
+    return text_format(arena, "%08x", host_unique_number());
+}
+
+static struct attempt *start(const struct probe *probe, struct children *group, strings words,
+                             const char *token, const char *host)
+{
+    struct arena *arena = probe->arena;
+    const struct launch_line *line = probe->line;
+    // Open MPI behaves differently when it is called by its full path, so the word stays as it is.
+    const char *path = search_path_find(arena, line->files,
+                                        environment_get(line->environment, "PATH"), words.items[0]);
+    struct child *child = children_start(group, path ? path : words.items[0], words,
+                                         line->environment, files_absolute(arena, line->files, ""));
+    return ARENA_NEW(arena, struct attempt, host, child, {.token = token});
+}
+
+struct attempt *attempt_whole_job(const struct probe *probe, struct children *group)
+{
+    const char *token = new_token(probe->arena);
+    strings words = vec_clone(probe->arena, probe->line->start_words);
+    for (size_t index = 0; index < probe->line->segments.count; index++) {
+        if (index)
+            vec_push(probe->arena, &words, ":");
+        add_segment(probe, token, index, false, &words);
+    }
+    return start(probe, group, words, token, NULL);
+}
+
+// Options for the whole job, such as the remote shell, may stand in a segment that is left out.
+static void add_global_options(const struct probe *probe, numbers segments, strings *words)
+{
+    const struct launch_line *line = probe->line;
+    vec_each (segment, line->segments) {
+        bool is_left_out = true;
+        vec_each (index, segments)
+            is_left_out &= *index != segment - line->segments.items;
+        vec_each (option, segment->options)
+            if (is_left_out && !option->spec->is_local &&
+                keeps_option(option->spec->role, true, false))
+                vec_append(probe->arena, words, option->words);
+    }
+}
+
+struct attempt *attempt_one_host(const struct probe *probe, struct children *group,
+                                 const char *host, numbers segments)
+{
+    struct arena *arena = probe->arena;
+    const struct launcher *launcher = probe->line->launcher;
+    const char *token = new_token(arena);
+    strings words = vec_clone(arena, probe->line->start_words);
+    add_global_options(probe, segments, &words);
+    vec_each (index, segments) {
+        if (index != segments.items)
+            vec_push(arena, &words, ":");
+        if (index == segments.items ||
+            launcher_option(launcher, launcher->host_option + 1)->is_local)
+            vec_append(
+                arena, &words,
+                STRINGS(launcher->host_option, text_format(arena, "%s:%zu", host, segments.count)));
+        add_segment(probe, token, (size_t)*index, true, &words);
+    }
+    return start(probe, group, words, token, host);
+}
+
+void attempt_read(const struct probe *probe, struct attempt *attempt)
+{
+    for (int stream = 1; stream >= 0; stream--)
+        answers_read(probe->arena, &attempt->answers, &attempt->child->output[stream],
+                     attempt->child->has_ended);
+}
+
+bool attempt_is_complete(struct arena *arena, const struct attempt *attempt)
+{
+    const sightings answered = attempt->answers.sightings;
+    if (!answered.count || attempt->answers.garbled)
+        return false;
+    int64_t size = answered.items[0].size;
+    // With no rank count to go by, only a clean exit says that no more answers will come.
+    if (size <= 0)
+        return attempt->child->has_ended && attempt->child->status == 0;
+    if (answered.count < (size_t)size)
+        return false;
+    bool *is_seen = arena_alloc(arena, (size_t)size);
+    int64_t distinct = 0;
+    vec_each (sighting, answered) {
+        if (sighting->rank >= 0 && sighting->rank < size && !is_seen[sighting->rank]) {
+            is_seen[sighting->rank] = true;
+            distinct++;
+        }
+    }
+    return distinct == size;
+}

@@ -1,0 +1,33 @@
+// One start of the user's launcher, with the agent in each application's place.
+#pragma once
+
+#include "launch/line.h"
+#include "launch/wire.h"
+#include "system/children.h"
+
+struct probe {
+    struct arena *arena;
+    const struct launch_line *line;
+    const char *agent;        // jobdoctor's own path
+    strings launch_variables; // for the agents' search for fixes
+    bool seeks_fixes, lists_hidden;
+    double deadline; // on the host clock
+};
+
+struct attempt {
+    const char *host; // NULL for the whole job
+    struct child *child;
+    struct answers answers;
+};
+
+struct attempt *attempt_whole_job(const struct probe *probe, struct children *group);
+
+// One process for each of the given segments, on one host, from a directory that surely exists.
+struct attempt *attempt_one_host(const struct probe *probe, struct children *group,
+                                 const char *host, numbers segments);
+
+// Takes in what the launcher has written so far.
+void attempt_read(const struct probe *probe, struct attempt *attempt);
+
+// Whether every rank has answered.
+bool attempt_is_complete(struct arena *arena, const struct attempt *attempt);

@@ -1,0 +1,55 @@
+// What jobdoctor knows of each launcher: its options, and how it starts a rank.
+#pragma once
+
+#include "system/files.h"
+
+enum option_role {
+    ROLE_OTHER,
+    ROLE_HOST_LIST,
+    ROLE_HOST_FILE,
+    ROLE_PLACEMENT, // counts and mappings, which a probe of one host leaves out
+    ROLE_DIRECTORY,
+    ROLE_SEARCH_PATH,
+    ROLE_VARIABLE,      // NAME, NAME=VALUE or NAME VALUE
+    ROLE_VARIABLE_LIST, // the names to forward
+    ROLE_PARAMETER,     // --mca NAME VALUE
+    ROLE_APP_FILE,
+    ROLE_OUTPUT,  // redirects or decorates output, so a probe leaves it out
+    ROLE_NO_JOB,  // the launcher only prints something
+    ROLE_REFUSED, // a probe could not show what the ranks would see
+};
+
+struct option_spec {
+    const char *names; // without dashes, separated by spaces
+    int values;
+    enum option_role role;
+    bool is_local; // it applies to its own segment only
+};
+
+struct launcher {
+    const char *name;
+    const struct option_spec *options; // ends with NULL names
+    bool takes_equals;                 // -n=4
+    bool groups_letters;               // -qv
+    bool searches_directory;  // a bare program name is also looked for in the working directory
+    bool has_shell_fallback;  // a text file with no #! line is given to /bin/sh
+    bool tolerates_directory; // a rank whose working directory is absent starts in its home
+    const char *app_file_blanks;
+    const char *host_option, *directory_option;
+    const char *variable_option, *global_variable_option;
+    const char *rank_variable, *size_variable, *host_file_variable;
+};
+
+extern const struct launcher open_mpi_launcher, hydra_launcher;
+
+// The option with this name, given without dashes, or NULL.
+const struct option_spec *launcher_option(const struct launcher *launcher, const char *name);
+
+// Whether the word is spelled like an MPI launcher.
+bool launcher_is_named(const char *word);
+// The launcher that the program at `path` is, or NULL.
+const struct launcher *launcher_identify(struct arena *arena, const struct files *files,
+                                         const char *path);
+
+// The rank and the job's size, from a rank's environment. False if no launcher has set them.
+bool launcher_read_rank(strings environment, int64_t *rank, int64_t *size);

@@ -1,0 +1,263 @@
+#include "launch/line.h"
+
+#include "base/environment.h"
+#include "base/path.h"
+#include "system/search_path.h"
+
+struct reader {
+    struct arena *arena;
+    struct launch_line *line;
+    strings marks;
+    bool starts_no_job;
+};
+
+// Open MPI takes -qv for -q -v.
+static const struct option_spec *find_letter_group(const struct launcher *launcher,
+                                                   const char *letters)
+{
+    const struct option_spec *spec = NULL;
+    for (; *letters && launcher->groups_letters; letters++) {
+        spec = launcher_option(launcher, (char[]){*letters, 0});
+        if (!spec || spec->values || spec->role != ROLE_OTHER)
+            return NULL;
+    }
+    return spec;
+}
+
+// Reads the option at the front of `words`. Its spec is NULL if it is unknown or cut short.
+static struct launch_option read_option(const struct reader *reader, strings words)
+{
+    const struct launcher *launcher = reader->line->launcher;
+    const char *word = words.items[0], *name = word + (word[1] == '-' ? 2 : 1);
+    const char *equals = launcher->takes_equals ? strchr(name, '=') : NULL;
+    struct launch_option option = {0};
+    const struct option_spec *spec = launcher_option(
+        launcher, equals ? text_slice(reader->arena, name, (size_t)(equals - name)) : name);
+    if (!spec && word[1] != '-')
+        spec = find_letter_group(launcher, name);
+    if (!spec || (equals && !spec->values))
+        return option;
+    if (equals)
+        vec_push(reader->arena, &option.values, equals + 1);
+    size_t length = 1;
+    while (option.values.count < (size_t)spec->values) {
+        // Hydra takes NAME=VALUE in place of NAME VALUE.
+        if (spec->role == ROLE_VARIABLE && option.values.count &&
+            strchr(option.values.items[0], '='))
+            break;
+        if (length == words.count)
+            return option;
+        vec_push(reader->arena, &option.values, words.items[length++]);
+    }
+    option.spec = spec;
+    option.words = strings_range(words, 0, length);
+    return option;
+}
+
+static size_t find_mark(const struct reader *reader, strings words)
+{
+    size_t at = 0;
+    while (at < words.count && !strings_contain(reader->marks, words.items[at]))
+        at++;
+    return at;
+}
+
+// Splits the words after the options. `unclear` is why the options could not be read to their end.
+static const char *read_command(const struct reader *reader, strings words, const char *unclear,
+                                struct segment *segment)
+{
+    size_t application = 0;
+    if (!unclear)
+        unclear = command_find_application(reader->arena, &words, &application);
+    size_t mark = find_mark(reader, words);
+    if (mark == words.count && unclear)
+        return text_format(reader->arena,
+                           "cannot tell which word is the application: %s. Mark it with --app, as "
+                           "in: jobdoctor check --app ./my_program -- COMMAND...",
+                           unclear);
+    if (mark == words.count || (!unclear && mark <= application))
+        mark = 0;
+    segment->outer = strings_range(words, 0, mark);
+    segment->command.words = strings_range(words, mark, words.count);
+    return NULL;
+}
+
+static const char *read_segment(struct reader *reader, strings words, struct segment *segment)
+{
+    const char *unclear = NULL;
+    while (words.count && words.items[0][0] == '-' && !unclear) {
+        if (text_equal(words.items[0], "--")) {
+            words = strings_range(words, 1, words.count);
+            break;
+        }
+        struct launch_option option = read_option(reader, words);
+        if (!option.spec) {
+            unclear = text_format(reader->arena, "%s's option %s is unknown or lacks a value",
+                                  reader->line->launcher->name, words.items[0]);
+            break;
+        }
+        if (option.spec->role == ROLE_REFUSED)
+            return text_format(reader->arena,
+                               "cannot check a job that uses %s; check it without that option",
+                               words.items[0]);
+        reader->starts_no_job |= option.spec->role == ROLE_NO_JOB;
+        vec_push(reader->arena, &segment->options, option);
+        words = strings_range(words, option.words.count, words.count);
+    }
+    return read_command(reader, words, unclear, segment);
+}
+
+static const char *read_segments(struct reader *reader, strings words)
+{
+    for (size_t first = 0, end = 0; first <= words.count; first = ++end) {
+        while (end < words.count && !text_equal(words.items[end], ":"))
+            end++;
+        struct segment segment = {0};
+        const char *error = read_segment(reader, strings_range(words, first, end), &segment);
+        if (error)
+            return error;
+        if (segment.options.count || segment.command.words.count)
+            vec_push(reader->arena, &reader->line->segments, segment);
+    }
+    return NULL;
+}
+
+// An app file is a list of segments, so the line is rewritten as if they had been typed.
+static const char *read_app_file(struct reader *reader, const char *path)
+{
+    enum { LARGEST_APP_FILE = 1 << 20 };
+    struct arena *arena = reader->arena;
+    struct launch_line *line = reader->line;
+    bool is_open_mpi = line->launcher == &open_mpi_launcher;
+    struct bytes content;
+    int error = files_map(arena, line->files, path, &content);
+    if (error || content.size > LARGEST_APP_FILE)
+        return text_format(arena, "cannot read %s: %s", path,
+                           error ? files_error_text(error) : "it is larger than 1 MiB");
+    strings words = {0};
+    // Open MPI ignores per-application options, -x among them, beside an app file.
+    vec_each (option, line->segments.items[0].options)
+        if (option->spec->role != ROLE_APP_FILE && !(is_open_mpi && option->spec->is_local))
+            vec_append(arena, &words, option->words);
+    strings rows = text_words(arena, text_of_bytes(arena, content), "\n");
+    vec_each (row, rows) {
+        char *text = text_slice(arena, *row, strcspn(*row, "#"));
+        char *comment = is_open_mpi ? strstr(text, "//") : NULL;
+        if (comment)
+            *comment = 0;
+        if (!*text_trim(arena, text))
+            continue;
+        vec_append(arena, &words, text_words(arena, text, line->launcher->app_file_blanks));
+        vec_push(arena, &words, ":");
+    }
+    line->segments.count = 0;
+    return read_segments(reader, words);
+}
+
+static const char *read_launch(struct reader *reader, strings words)
+{
+    struct launch_line *line = reader->line;
+    const char *error = read_segments(reader, words);
+    const char *app_file =
+        line->segments.count ? segment_value(line->segments.items, ROLE_APP_FILE) : NULL;
+    if (!error && app_file)
+        error = read_app_file(reader, app_file);
+    if (error || reader->starts_no_job)
+        return error;
+    vec_each (segment, line->segments) {
+        if (segment_value(segment, ROLE_APP_FILE))
+            return "an app file may be named only once, before any application";
+        if (!segment->command.words.count)
+            return text_format(reader->arena, "%s is given no application to start",
+                               vec_last(line->front.words));
+    }
+    return line->segments.count ? NULL : "the app file names no application";
+}
+
+// Works out what the wrappers before words[end] would hand to it.
+static void pass_wrappers(struct arena *arena, strings words, size_t end, struct launch_line *line)
+{
+    struct wrapper wrapper;
+    for (size_t at = 0; at < end; at += wrapper.length) {
+        wrapper_read(arena, &words, at, &wrapper);
+        line->environment = wrapper_apply(arena, &wrapper, line->environment);
+        if (wrapper.directory)
+            line->files = files_in_directory(arena, line->files, wrapper.directory);
+        if (wrapper.can_refuse)
+            vec_append(arena, &line->start_words, strings_range(words, at, at + wrapper.length));
+    }
+}
+
+// Leaves line->launcher NULL if words[at] is not a launcher that can start a job here.
+static const char *try_launcher(struct reader *reader, struct command whole, size_t at)
+{
+    struct arena *arena = reader->arena;
+    struct launch_line *line = reader->line;
+    const char *word = whole.words.items[at];
+    pass_wrappers(arena, whole.words, at, line);
+    const char *path =
+        search_path_find(arena, line->files, environment_get(line->environment, "PATH"), word);
+    if (!path || !files_may_execute(line->files, path))
+        return NULL;
+    line->launcher = launcher_identify(arena, line->files, path);
+    if (!line->launcher)
+        return read_command(reader, whole.words,
+                            text_format(arena, "%s is neither Open MPI's nor MPICH's", path),
+                            &(struct segment){0});
+    line->front = (struct command){whole.assignments, strings_range(whole.words, 0, at + 1)};
+    vec_push(arena, &line->start_words, word);
+    const char *error = read_launch(reader, strings_range(whole.words, at + 1, whole.words.count));
+    if (reader->starts_no_job)
+        line->launcher = NULL;
+    return reader->starts_no_job ? NULL : error;
+}
+
+const char *line_read(struct arena *arena, const struct files *files, strings environment,
+                      struct command whole, strings marks, struct launch_line *line)
+{
+    struct reader reader = {arena, line, marks, false};
+    vec_each (mark, marks)
+        if (!strings_contain(whole.words, *mark))
+            return text_format(arena, "--app %s: the command has no such word", *mark);
+    vec_each (assignment, whole.assignments)
+        environment = environment_assign(arena, environment, *assignment);
+    const struct launch_line plain = {.environment = environment, .files = files};
+
+    size_t at;
+    const char *unclear = command_find_application(arena, &whole.words, &at);
+    if (!unclear && at + 1 < whole.words.count && launcher_is_named(whole.words.items[at])) {
+        *line = plain;
+        const char *error = try_launcher(&reader, whole, at);
+        if (error || line->launcher)
+            return error;
+    }
+    *line = plain;
+    struct segment *segment = vec_add(arena, &line->segments, 0);
+    const char *error = read_command(&reader, whole.words, NULL, segment);
+    *(segment->outer.count ? &line->front.assignments : &segment->command.assignments) =
+        whole.assignments;
+    return error;
+}
+
+bool line_needs_probe(const struct launch_line *line)
+{
+    return line->launcher || line->segments.items[0].outer.count;
+}
+
+struct launch_line line_clone(struct arena *arena, const struct launch_line *line)
+{
+    struct launch_line clone = *line;
+    clone.segments = vec_clone(arena, line->segments);
+    vec_each (segment, clone.segments)
+        segment->options = vec_clone(arena, segment->options);
+    return clone;
+}
+
+const char *segment_value(const struct segment *segment, enum option_role role)
+{
+    const char *value = NULL;
+    vec_each (option, segment->options)
+        if (option->spec->role == role && option->values.count)
+            value = option->values.items[0];
+    return value;
+}

@@ -1,0 +1,125 @@
+#include "launch/wire.h"
+
+#include <stdlib.h>
+#include <zlib.h>
+
+enum { LARGEST_MESSAGE = 64 << 20, MOST_OTHER_LINES = 200, LONGEST_OTHER_LINE = 400 };
+static const char frame_mark[] = "@jobdoctor ";
+
+static const struct record_type errand_record = RECORD_TYPE(
+    errand, FIELD(errand, token, FIELD_TEXT, .always = true), FIELD(errand, segment, FIELD_NUMBER),
+    FIELD(errand, assignments, FIELD_TEXTS), FIELD(errand, words, FIELD_TEXTS, .always = true),
+    FIELD(errand, launch_variables, FIELD_TEXTS), FIELD(errand, directory, FIELD_TEXT),
+    FIELD(errand, enters_directory, FIELD_FLAG), FIELD(errand, search_path, FIELD_TEXT),
+    FIELD(errand, searches_directory, FIELD_FLAG), FIELD(errand, has_shell_fallback, FIELD_FLAG),
+    FIELD(errand, seeks_fixes, FIELD_FLAG), FIELD(errand, lists_hidden, FIELD_FLAG),
+    FIELD(errand, seconds, FIELD_REAL));
+
+// JSON, deflated, in hexadecimal. zlib's checksum also exposes any damage on the way.
+static const char *pack(struct arena *arena, const struct record_type *type, const void *record)
+{
+    enum { WINDOW_BITS = 12, MEMORY_LEVEL = 4 }; // small tables start much faster
+    struct bytes json = text_bytes(record_write(arena, type, record, RECORD_EXACT));
+    z_stream stream = {.next_in = (Bytef *)json.data, .avail_in = (uInt)json.size};
+    deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, WINDOW_BITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
+    stream.avail_out = (uInt)deflateBound(&stream, json.size);
+    unsigned char *packed = stream.next_out = arena_alloc(arena, stream.avail_out);
+    deflate(&stream, Z_FINISH);
+    deflateEnd(&stream);
+    return text_hex(arena, (struct bytes){packed, stream.total_out});
+}
+
+static bool unpack(struct arena *arena, const struct record_type *type, const char *hex,
+                   void *record)
+{
+    struct arena *scratch = arena_create();
+    struct bytes packed = text_unhex(scratch, hex);
+    bool is_read = false;
+    int status = Z_BUF_ERROR;
+    for (uLongf room = 8 * packed.size + 256; status == Z_BUF_ERROR && room < LARGEST_MESSAGE;
+         room *= 4) {
+        uLongf size = room;
+        unsigned char *json = arena_alloc(scratch, room);
+        status = uncompress(json, &size, packed.data, packed.size);
+        is_read = status == Z_OK &&
+                  !record_read(arena, type, (struct bytes){json, size}, RECORD_EXACT, record);
+    }
+    arena_destroy(scratch);
+    return is_read;
+}
+
+const char *errand_encode(struct arena *arena, const struct errand *errand)
+{
+    return pack(arena, &errand_record, errand);
+}
+
+bool errand_decode(struct arena *arena, const char *word, struct errand *errand)
+{
+    return unpack(arena, &errand_record, word, errand) && errand->words.count;
+}
+
+// A frame is "@jobdoctor TOKEN SENDER + HEX", padded with dots; the last has '=' for '+'.
+strings answer_encode(struct arena *arena, const char *token, const char *sender,
+                      const struct sighting *sighting)
+{
+    const char *hex = pack(arena, &sighting_record, sighting);
+    const char *head = text_format(arena, "%s%s %s", frame_mark, token, sender);
+    int room = FRAME_SIZE - (int)strlen(head) - (int)sizeof " + ";
+    strings frames = {0};
+    for (int left = (int)strlen(hex); left > 0; left -= room, hex += left > 0 ? room : 0) {
+        char *frame = memset(arena_alloc(arena, FRAME_SIZE + 1), '.', FRAME_SIZE);
+        const char *text =
+            text_format(arena, "%s %c %.*s", head, left > room ? '+' : '=', room, hex);
+        *stpcpy(frame, text) = '.';
+        frame[FRAME_SIZE - 1] = '\n';
+        vec_push(arena, &frames, frame);
+    }
+    return frames;
+}
+
+static void read_frame(struct arena *arena, struct answers *answers, char *frame)
+{
+    size_t sender_length = strcspn(frame, " ");
+    const char *more = text_after(frame + sender_length, " + ");
+    const char *hex = more ? more : text_after(frame + sender_length, " = ");
+    frame[sender_length] = 0;
+    text_buffer **message = (text_buffer **)map_slot(arena, &answers->partial, frame);
+    if (!*message) {
+        *message = arena_alloc(arena, sizeof **message);
+        answers->garbled++;
+    }
+    if (!hex || (*message)->count > LARGEST_MESSAGE)
+        return;
+    text_put(arena, *message, hex, strspn(hex, "0123456789abcdef"));
+    struct sighting sighting = {0};
+    if (!more && unpack(arena, &sighting_record, (*message)->items, &sighting)) {
+        vec_push(arena, &answers->sightings, sighting);
+        answers->garbled--;
+        *message = NULL;
+    }
+}
+
+static void read_line(struct arena *arena, struct answers *answers, char *line)
+{
+    char *mark = strstr(line, frame_mark);
+    const char *rest = mark ? text_after(mark + strlen(frame_mark), answers->token) : NULL;
+    if (rest && *rest == ' ')
+        read_frame(arena, answers, line + (rest + 1 - line));
+    else if (!mark && answers->other_output.count < MOST_OTHER_LINES)
+        vec_push(arena, &answers->other_output,
+                 text_slice(arena, line, strnlen(line, LONGEST_OTHER_LINE)));
+}
+
+void answers_read(struct arena *arena, struct answers *answers, text_buffer *output, bool is_final)
+{
+    if (!output->count)
+        return;
+    if (is_final)
+        text_put(arena, output, "\n", 1);
+    char *line = output->items, *end = output->items + output->count;
+    for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line))); line = newline + 1) {
+        *newline = 0;
+        read_line(arena, answers, line);
+    }
+    vec_remove(output, 0, (size_t)(line - output->items));
+}

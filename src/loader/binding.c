@@ -1,0 +1,229 @@
+#include "loader/binding.h"
+
+#include "base/environment.h"
+#include "formats/demangle.h"
+#include "loader/search.h"
+
+// Whether a symbol resolves does not depend on which definition wins. So once a file's imports
+// have resolved, they resolve in any scope that holds the same providers.
+struct binding {
+    enum libc libc;
+    VEC(const struct image *) providers;
+};
+
+static struct fault fault_against(struct process *process, enum fault_kind kind,
+                                  const struct loaded *asker, const char *name)
+{
+    struct fault fault = {.kind = kind, .name = name, .needed_by = asker->path};
+    const struct loaded *library = name ? map_get(&process->known_names, name) : NULL;
+    if (library) {
+        fault.path = library->path;
+        fault.found_by = route_phrase(process->arena, library->route, library->route_owner);
+    }
+    return fault;
+}
+
+// The fault for `asker` and `name`, among those from index `first` on; a new one if need be.
+static struct fault *fault_for(struct process *process, size_t first, enum fault_kind kind,
+                               const struct loaded *asker, const char *name)
+{
+    for (size_t i = first; i < process->faults.count; i++)
+        if (text_equal(process->faults.items[i].name, name))
+            return &process->faults.items[i];
+    return vec_push(process->arena, &process->faults, fault_against(process, kind, asker, name));
+}
+
+static void check_processor_level(struct process *process, const struct loaded *object)
+{
+    int needed = object->image->elf->x86_level, present = process->runtime->x86_level;
+    if (present && needed > present && object != process->interpreter)
+        vec_add(process->arena, &process->faults, FAULT_WRONG_ARCHITECTURE,
+                .name = object->needed_by ? object->name : NULL,
+                .needed_by = object->needed_by ? object->needed_by->path : NULL,
+                .path = object->path,
+                .detail = text_format(process->arena,
+                                      "it needs an x86-64-v%d processor, and this one is v%d",
+                                      needed, present));
+}
+
+// "GLIBC_2.38" belongs to the family "GLIBC_".
+static const char *newest_of_family(struct arena *arena, const struct elf_file *file,
+                                    const char *wanted)
+{
+    size_t family = strcspn(wanted, "0123456789");
+    const char *newest = NULL;
+    elf_versions defined = elf_versions_defined(file);
+    vec_each (version, defined)
+        if (strncmp(version->name, wanted, family) == 0 &&
+            strcspn(version->name, "0123456789") == family && version->name[family] &&
+            (!newest || strverscmp(version->name, newest) > 0))
+            newest = version->name;
+    return newest ? text_format(arena, "the newest that it defines is %s", newest) : NULL;
+}
+
+static void check_versions(struct process *process, const struct loaded *object)
+{
+    size_t first = process->faults.count;
+    elf_versions needed = elf_versions_needed(object->image->elf);
+    const struct loaded *library = NULL;
+    vec_each (version, needed) {
+        if (version == needed.items || version->library != version[-1].library)
+            library = map_get(&process->asked_names, version->library);
+        const struct elf_file *file = library && library->image ? library->image->elf : NULL;
+        // A library with no versions at all draws only a warning from the loader.
+        if (library && (!file || version->is_weak || !elf_versions_defined(file).count ||
+                        elf_defines_version(file, version->name)))
+            continue;
+        struct fault *fault =
+            fault_for(process, first, FAULT_VERSION_MISSING, object, version->library);
+        vec_push(process->arena, &fault->versions, version->name);
+        if (!fault->detail)
+            fault->detail = file ? newest_of_family(process->arena, file, version->name)
+                                 : "nothing is loaded under that name, so the loader aborts";
+    }
+}
+
+// Up to glibc 2.40 or so, binding a versioned symbol to a library that has lost its versions
+// fails an assertion inside the loader.
+static bool may_abort(const struct process *process, const struct loaded *object)
+{
+    elf_versions needed = elf_versions_needed(object->image->elf);
+    vec_each (version, needed) {
+        if (version != needed.items && version->library == version[-1].library)
+            continue;
+        const struct loaded *library = map_get(&process->asked_names, version->library);
+        if (library && !elf_has_symbol_versions(library->image->elf))
+            return process->runtime->aborts_without_versions;
+    }
+    return false;
+}
+
+static bool is_still_bound(const struct process *process, const struct binding *binding)
+{
+    if (!binding || binding->libc != process->runtime->libc)
+        return false;
+    vec_each (provider, binding->providers)
+        if ((*provider)->scope_stamp != process->request.store->scope_stamp)
+            return false;
+    return true;
+}
+
+// The index in `order` of the first object that provides the import, or order.count.
+static size_t find_provider(const struct process *process, loaded_list order,
+                            const struct loaded *asker, const struct elf_import *import)
+{
+    bool compare_versions = process->runtime->libc == LIBC_GLIBC;
+    size_t at = 0;
+    while (at < order.count &&
+           (order.items[at] == asker ||
+            !elf_provides(order.items[at]->image->elf, import, compare_versions)))
+        at++;
+    return at;
+}
+
+static void add_undefined(struct process *process, size_t first, const struct loaded *object,
+                          const struct elf_import *import, bool aborts)
+{
+    const char *bind_now = environment_get(process->request.environment, "LD_BIND_NOW");
+    bool is_glibc = process->runtime->libc == LIBC_GLIBC;
+    const struct elf_version *version = is_glibc ? import->version : NULL;
+    struct fault *fault =
+        fault_for(process, first, aborts ? FAULT_VERSION_MISSING : FAULT_SYMBOL_UNDEFINED, object,
+                  version ? version->library : NULL);
+    if (aborts && version) {
+        strings_add_new(process->arena, &fault->versions, version->name);
+        fault->detail = "it has no symbol versions at all, so the loader aborts on an assertion";
+    }
+    vec_add(process->arena, &fault->symbols, import->name, version ? version->name : NULL,
+            demangle(process->arena, import->name),
+            import->is_lazy && is_glibc && !object->image->elf->binds_now &&
+                !(bind_now && *bind_now));
+}
+
+static void bind_in_order(struct process *process, loaded_list scope, const struct loaded *object,
+                          elf_imports imports)
+{
+    size_t first = process->faults.count;
+    vec_each (import, imports) {
+        size_t at = find_provider(process, scope, object, import);
+        bool aborts = at < scope.count && import->version && import->version->library &&
+                      scope.items[at] == map_get(&process->asked_names, import->version->library) &&
+                      !elf_has_symbol_versions(scope.items[at]->image->elf);
+        if (at == scope.count || aborts)
+            add_undefined(process, first, object, import, aborts);
+    }
+}
+
+// Asks the likeliest providers first: those that have provided before, then direct dependencies.
+static void bind_in_any_order(struct arena *scratch, struct process *process, loaded_list scope,
+                              const struct loaded *object, elf_imports imports)
+{
+    struct arena *lasting = process->request.store->arena;
+    struct binding binding = {.libc = process->runtime->libc};
+    size_t first = process->faults.count;
+    loaded_list order = {0};
+    vec_reserve(scratch, &order, object->dependencies.count + scope.count);
+    vec_append(scratch, &order, object->dependencies);
+    vec_append(scratch, &order, scope);
+    vec_each (import, imports) {
+        size_t at = find_provider(process, order, object, import);
+        if (at == order.count) {
+            add_undefined(process, first, object, import, false);
+            continue;
+        }
+        struct loaded *provider = order.items[at];
+        if (at >= binding.providers.count)
+            vec_push(lasting, &binding.providers, provider->image);
+        for (; at; at--)
+            order.items[at] = order.items[at - 1];
+        order.items[0] = provider;
+    }
+    if (first == process->faults.count)
+        object->image->binding = arena_copy(lasting, &binding, sizeof binding);
+}
+
+static void check_symbols(struct process *process, loaded_list scope, const struct loaded *object)
+{
+    bool order_matters = may_abort(process, object);
+    if (!order_matters && is_still_bound(process, object->image->binding))
+        return;
+    struct arena *scratch = arena_create();
+    elf_imports imports;
+    const char *defect = elf_imports_read(scratch, object->image->elf, &imports);
+    if (defect)
+        vec_add(process->arena, &process->faults, FAULT_LIBRARY_INVALID, .name = object->name,
+                .needed_by = object->needed_by ? object->needed_by->path : NULL,
+                .path = object->path, .detail = defect);
+    else if (order_matters)
+        bind_in_order(process, scope, object, imports);
+    else
+        bind_in_any_order(scratch, process, scope, object, imports);
+    arena_destroy(scratch);
+}
+
+void binding_check(struct process *process, loaded_list scope)
+{
+    uint64_t stamp = ++process->request.store->scope_stamp;
+    size_t first = process->faults.count;
+    loaded_list unchecked = {0};
+    bool is_whole = true;
+    vec_each (object, scope) {
+        is_whole &= (*object)->image != NULL;
+        if (!(*object)->image)
+            continue;
+        (*object)->image->scope_stamp = stamp;
+        if (!(*object)->is_checked)
+            vec_push(process->arena, &unchecked, *object);
+        (*object)->is_checked = true;
+    }
+    vec_each (object, unchecked) {
+        check_processor_level(process, *object);
+        if (process->runtime->libc == LIBC_GLIBC)
+            check_versions(process, *object);
+    }
+    // Past a missing library or version, undefined symbols would only be more symptoms of it.
+    if (!is_whole || process->faults.count > first)
+        return;
+    vec_each (object, unchecked)
+        check_symbols(process, scope, *object);
+}

@@ -1,0 +1,29 @@
+// What one dynamic loader does that another does not. Distributions build these traits into it,
+// so they are read from its own file and not guessed from a version number.
+#pragma once
+
+#include "formats/ld_cache.h"
+#include "loader/store.h"
+
+enum libc { LIBC_UNKNOWN, LIBC_GLIBC, LIBC_MUSL };
+
+struct runtime {
+    enum libc libc;
+    const struct elf_machine *machine;
+    strings default_path;
+    const char *default_path_file; // musl's, if it has one
+
+    // glibc only
+    struct ld_cache cache;
+    strings configured_preloads;
+    const char *lib, *platform; // $LIB and $PLATFORM
+    strings hwcaps;             // folders under glibc-hwcaps, best first
+    strings legacy_names;       // "tls" and its kin, in the order that they nest
+    strings subfolders;         // all that are tried inside each folder, in order, ending with ""
+    strings doubtful;           // those that depend on a processor that is not this host's
+    int x86_level;              // 0 if the loader does not check it
+    bool aborts_without_versions;
+};
+
+const struct runtime *runtime_of(struct store *store, const struct files *files,
+                                 struct image *interpreter, const char *path);

@@ -1,0 +1,138 @@
+#include "loader/search.h"
+
+#include <errno.h>
+
+static search_steps steps_for(struct process *process, const struct loaded *asker, const char *name)
+{
+    search_steps steps = {0};
+    if (!strchr(name, '/'))
+        return process->rules->steps(process, asker);
+    vec_add(process->arena, &steps, .route = ROUTE_PATH);
+    return steps;
+}
+
+static candidates candidates_in(struct process *process, const struct search_step *step,
+                                const struct loaded *asker, const char *name)
+{
+    candidates only = {0};
+    if (step->route != ROUTE_PATH)
+        return process->rules->candidates(process, step, asker, name);
+    vec_add(process->arena, &only, name, true);
+    return only;
+}
+
+static void describe_search(struct process *process, search_steps steps, struct fault *fault)
+{
+    struct arena *arena = process->arena;
+    vec_each (step, steps) {
+        const char *route = route_phrase(arena, step->route, step->owner);
+        strings folders = {0};
+        vec_each (folder, step->folders)
+            vec_push(arena, &folders, **folder ? *folder : ".");
+        if (step->route == ROUTE_CACHE || step->route == ROUTE_DEFAULT)
+            vec_push(arena, &fault->searched, route);
+        else if (folders.count)
+            strings_addf(arena, &fault->searched, "%s (%s)", route,
+                         strings_phrase(arena, folders, 4));
+    }
+}
+
+static void note_passed_over(struct process *process, struct fault *fault, const char *path,
+                             const char *place, const char *why)
+{
+    vec_each (copy, fault->copies)
+        if (text_equal(copy->path, path))
+            return;
+    vec_add(process->arena, &fault->copies, .relation = COPY_SAME_NAME, .path = path,
+            .place = place, .misfit = why);
+}
+
+// Returns whether the search ends here, with a file or with a fault.
+static bool search_step(struct process *process, const struct search_step *step,
+                        const struct loaded *asker, struct loaded *found, struct fault *fault)
+{
+    const struct files *files = process->request.files;
+    candidates list = candidates_in(process, step, asker, found->name);
+    vec_each (candidate, list) {
+        struct image *image = store_image(process->request.store, files, candidate->path);
+        const char *why = NULL;
+        enum verdict verdict = process->rules->judge(process, image, &why);
+        if (verdict == VERDICT_ABSENT && image->error != EACCES)
+            continue;
+        if (verdict == VERDICT_TAKE && image_is_noexec(image, files, candidate->path)) {
+            verdict = VERDICT_FATAL;
+            why = "its file system is mounted noexec";
+        }
+        if (verdict == VERDICT_TAKE) {
+            found->path = candidate->path;
+            found->image = image;
+            found->route = step->route;
+            found->route_owner = step->owner;
+            return true;
+        }
+        const char *place = route_phrase(process->arena, step->route, step->owner);
+        bool is_fatal = verdict == VERDICT_FATAL || verdict == VERDICT_FATAL_FOREIGN;
+        if (is_fatal || (verdict == VERDICT_FOREIGN && !fault->path)) {
+            fault->kind =
+                verdict == VERDICT_FATAL ? FAULT_LIBRARY_INVALID : FAULT_WRONG_ARCHITECTURE;
+            fault->path = candidate->path;
+            fault->found_by = place;
+            fault->detail = why;
+        } else {
+            note_passed_over(process, fault, candidate->path, place,
+                             why ? why : files_error_text(image->error));
+        }
+        if (is_fatal || (verdict == VERDICT_END_STEP && candidate->ends_folder))
+            return is_fatal;
+    }
+    return false;
+}
+
+bool search_library(struct process *process, const struct loaded *asker, struct loaded *found,
+                    struct fault *fault)
+{
+    *fault = (struct fault){.kind = FAULT_LIBRARY_MISSING, .name = found->name};
+    search_steps steps = steps_for(process, asker, found->name);
+    vec_each (step, steps)
+        if (search_step(process, step, asker, found, fault))
+            return found->image;
+    describe_search(process, steps, fault);
+    if (!strchr(found->name, '/'))
+        process->rules->explain_miss(process, asker, fault);
+    return false;
+}
+
+static bool is_hidden_already(struct process *process, const struct loaded *winner,
+                              const struct image *image)
+{
+    vec_each (path, winner->hides)
+        if (store_image(process->request.store, process->request.files, *path) == image)
+            return true;
+    return false;
+}
+
+void search_hidden(struct process *process, const struct loaded *asker, const char *name,
+                   struct loaded *winner)
+{
+    search_steps steps = steps_for(process, asker, name);
+    vec_each (step, steps) {
+        candidates list = candidates_in(process, step, asker, name);
+        vec_each (candidate, list) {
+            const char *why;
+            const struct image *image =
+                store_image(process->request.store, process->request.files, candidate->path);
+            if (image != winner->image &&
+                process->rules->judge(process, image, &why) == VERDICT_TAKE &&
+                !is_hidden_already(process, winner, image))
+                vec_push(process->arena, &winner->hides, candidate->path);
+        }
+    }
+}
+
+const char *search_describe_foreign(const struct process *process, const struct elf_file *file)
+{
+    return text_format(
+        process->arena, "it is for %s, and the process is %s",
+        elf_architecture_name(process->arena, file->architecture),
+        elf_architecture_name(process->arena, process->program->image->elf->architecture));
+}

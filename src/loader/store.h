@@ -1,0 +1,34 @@
+// Files that have been read, kept so that a library shared by many programs is read once.
+#pragma once
+
+#include "base/map.h"
+#include "formats/elf_symbols.h"
+#include "system/files.h"
+
+struct image {
+    int error; // an errno value if the path could not be read; nothing else is then set
+    struct file_info info;
+    struct bytes content;
+    const struct elf_file *elf;
+
+    // Left here by the other parts of the loader, for the next program that loads this file.
+    const struct runtime *runtime;
+    struct binding *binding;
+    uint64_t scope_stamp;
+    bool is_noexec, noexec_is_known;
+};
+
+struct store {
+    struct arena *arena;
+    struct map by_path, by_id;
+    struct map directories;
+    VEC(struct image *) images;
+    uint64_t scope_stamp;
+};
+
+struct store *store_create(struct arena *arena);
+// Never NULL. A store serves one root, with or without overlays.
+struct image *store_image(struct store *store, const struct files *files, const char *path);
+bool image_is_noexec(struct image *image, const struct files *files, const char *path);
+// Gives back the mapped pages once the process has grown large.
+void store_trim(const struct store *store);

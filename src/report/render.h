@@ -1,0 +1,8 @@
+// A report as text for a terminal. Names from files and hosts cannot carry escape sequences.
+#pragma once
+
+#include "report/report.h"
+
+const char *render_text(struct arena *arena, const struct report *report, bool colour);
+// Only the headlines and the count.
+const char *render_summary(struct arena *arena, const struct report *report, bool colour);

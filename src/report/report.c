@@ -1,0 +1,79 @@
+#include "report/report.h"
+
+const char *const severity_names[] = {"error", "warning", "note", NULL};
+static const char *const verdict_names[] = {"ok", "warning", "error", "incomplete", NULL};
+
+static const struct record_type location_record =
+    RECORD_TYPE(location, FIELD(location, file, FIELD_TEXT), FIELD(location, line, FIELD_NUMBER),
+                FIELD(location, function, FIELD_TEXT));
+
+static const struct record_type finding_record = RECORD_TYPE(
+    finding, FIELD(finding, code, FIELD_TEXT, .always = true),
+    FIELD(finding, severity, FIELD_CHOICE, .always = true, .choices = severity_names),
+    FIELD(finding, summary, FIELD_TEXT, .always = true),
+    FIELD(finding, hosts, FIELD_TEXTS, .always = true),
+    FIELD(finding, ranks, FIELD_NUMBERS, .always = true),
+    FIELD(finding, evidence, FIELD_TEXTS, .always = true),
+    FIELD(finding, locations, FIELD_RECORDS, .always = true, .record = &location_record),
+    FIELD(finding, fixes, FIELD_RECORDS, .always = true, .record = &fix_record));
+
+static const struct record_type tree_record =
+    RECORD_TYPE(tree, FIELD(tree, target, FIELD_TEXT, .always = true),
+                FIELD(tree, objects, FIELD_RECORDS, .always = true, .record = &object_record));
+
+static const struct record_type report_record =
+    RECORD_TYPE(report, FIELD(report, schema, FIELD_NUMBER, .always = true),
+                FIELD(report, verdict, FIELD_CHOICE, .always = true, .choices = verdict_names),
+                FIELD(report, all_clear, FIELD_TEXT),
+                FIELD(report, findings, FIELD_RECORDS, .always = true, .record = &finding_record),
+                FIELD(report, not_checked, FIELD_RECORDS, .always = true, .record = &gap_record),
+                FIELD(report, objects, FIELD_RECORDS, .always = true, .record = &object_record),
+                FIELD(report, trees, FIELD_RECORDS, .record = &tree_record),
+                FIELD(report, unreadable, FIELD_TEXTS), FIELD(report, hosts, FIELD_TEXTS),
+                FIELD(report, files, FIELD_NUMBER), FIELD(report, seconds, FIELD_REAL));
+
+struct finding *report_add(struct arena *arena, struct report *report, enum code code,
+                           enum severity severity, const char *summary)
+{
+    return vec_add(arena, &report->findings, code_entries[code].name, severity, summary);
+}
+
+size_t report_count(const struct report *report, enum severity severity)
+{
+    size_t count = 0;
+    vec_each (finding, report->findings)
+        count += finding->severity == severity;
+    return count;
+}
+
+void report_conclude(struct arena *arena, struct report *report, bool is_unjudged)
+{
+    typeof(report->findings) sorted = {0};
+    for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++)
+        vec_each (finding, report->findings)
+            if (finding->severity == severity)
+                vec_push(arena, &sorted, *finding);
+    report->findings = sorted;
+    report->schema = REPORT_SCHEMA;
+    report->verdict = report_count(report, SEVERITY_ERROR)      ? OUTCOME_ERROR
+                      : is_unjudged || report->unreadable.count ? OUTCOME_INCOMPLETE
+                      : report_count(report, SEVERITY_WARNING)  ? OUTCOME_WARNING
+                                                                : OUTCOME_OK;
+    if (report->verdict != OUTCOME_OK)
+        report->all_clear = NULL;
+}
+
+const char *report_to_json(struct arena *arena, const struct report *report)
+{
+    return text_format(arena, "%s\n", record_write(arena, &report_record, report, RECORD_READABLE));
+}
+
+const char *report_from_json(struct arena *arena, struct bytes json, struct report *report)
+{
+    const char *error =
+        record_read(arena, &report_record, bytes_without_mark(json), RECORD_READABLE, report);
+    if (report->schema > REPORT_SCHEMA)
+        return text_format(arena, "its schema, %lld, is from a newer jobdoctor",
+                           (long long)report->schema);
+    return error;
+}

@@ -1,0 +1,59 @@
+// A report: the findings, and what was and was not checked. Its JSON form is a public contract.
+#pragma once
+
+#include "facts/loading.h"
+#include "report/codes.h"
+
+enum { REPORT_SCHEMA = 1 };
+
+enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE };
+enum outcome { OUTCOME_OK, OUTCOME_WARNING, OUTCOME_ERROR, OUTCOME_INCOMPLETE };
+
+struct location {
+    const char *file, *function;
+    int64_t line;
+};
+
+struct finding {
+    const char *code;
+    enum severity severity;
+    const char *summary;
+    strings hosts;
+    numbers ranks;
+    strings evidence;
+    VEC(struct location) locations;
+    fixes fixes;
+};
+
+struct tree {
+    const char *target;
+    objects objects;
+};
+
+struct report {
+    int64_t schema;
+    enum outcome verdict;
+    const char *all_clear; // what was found sound, if nothing is wrong
+    VEC(struct finding) findings;
+    gaps not_checked;
+    objects objects;
+    VEC(struct tree) trees; // on request
+    strings unreadable;
+    strings hosts;
+    int64_t files;
+    double seconds;
+};
+
+extern const char *const severity_names[];
+
+// The result is valid until the next finding is added.
+struct finding *report_add(struct arena *arena, struct report *report, enum code code,
+                           enum severity severity, const char *summary);
+size_t report_count(const struct report *report, enum severity severity);
+
+// Puts the worst findings first, and sets the verdict.
+void report_conclude(struct arena *arena, struct report *report, bool is_unjudged);
+
+const char *report_to_json(struct arena *arena, const struct report *report);
+// Returns why the bytes are not a report, or NULL.
+const char *report_from_json(struct arena *arena, struct bytes json, struct report *report);

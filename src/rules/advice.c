@@ -1,0 +1,99 @@
+// What to do about a loading fault, where no check can be made.
+#include "base/path.h"
+#include "rules/cause.h"
+
+static const struct copy *any_copy(const struct fault *fault, enum copy_relation relation)
+{
+    vec_each (copy, fault->copies)
+        if (copy->relation == relation)
+            return copy;
+    return NULL;
+}
+
+// "-lm" for libm.so.6.
+static const char *link_option(struct arena *arena, const char *path)
+{
+    const char *name = path_name(path), *stem = text_after(name, "lib"), *end = strstr(name, ".so");
+    return stem && end ? text_format(arena, "-l%.*s", (int)(end - stem), stem) : path;
+}
+
+static const char *advise_on_symbols(struct arena *arena, const struct cause *cause)
+{
+    const struct fault *fault = cause->faults.items[0];
+    const struct copy *provider = any_copy(fault, COPY_PROVIDER);
+    if (provider)
+        return text_format(arena, "relink %s with %s", fault->needed_by,
+                           link_option(arena, provider->path));
+    if (cause->remedy)
+        return NULL;
+    return text_format(arena,
+                       "rebuild %s against the libraries that are installed here, or install "
+                       "the releases that it was built against",
+                       fault->needed_by);
+}
+
+static const char *advise_on_version(struct arena *arena, const struct fault *fault)
+{
+    if (fault->versions.count && text_starts(fault->versions.items[0], "GLIBC_"))
+        return text_format(arena,
+                           "rebuild %s on this system or an older one, or run it in a "
+                           "container; glibc cannot be swapped through a variable",
+                           fault->needed_by);
+    return text_format(arena, "install a newer %s, or rebuild %s against this one", fault->name,
+                       fault->needed_by);
+}
+
+static const char *advise_on_missing(struct arena *arena, const struct cause *cause)
+{
+    const struct fault *fault = cause->faults.items[0];
+    const char *names = strings_phrase(arena, cause_names(arena, cause), 4);
+    const struct copy *near = any_copy(fault, COPY_OTHER_VERSION);
+    const struct copy *unreachable = fault_good_copy(fault, COPY_SAME_NAME);
+    if (unreachable)
+        return text_format(arena, "relink %s with -Wl,-rpath,%s", fault->needed_by,
+                           path_directory(arena, unreachable->path));
+    if (near)
+        return text_format(arena, "install the release that has %s, or rebuild %s against %s",
+                           names, fault->needed_by, near->soname ? near->soname : near->path);
+    return text_format(arena, "install %s, or load the module that provides it", names);
+}
+
+static const char *advise_without_remedy(struct arena *arena, const struct cause *cause)
+{
+    const struct fault *fault = cause->faults.items[0];
+    switch (fault->kind) {
+    case FAULT_PROGRAM_MISSING:
+        return "correct the name, or put the program at that path on every host";
+    case FAULT_PROGRAM_FORBIDDEN:
+    case FAULT_PROGRAM_INVALID:
+        return "name an executable program, or a script that has a #! line";
+    case FAULT_WRAPPER_REFUSES:
+        return "change the wrapper's options to ones that this host allows";
+    case FAULT_INTERPRETER_MISSING:
+        return text_format(arena, "install %s, or remake %s for this system", fault->name,
+                           fault->needed_by);
+    case FAULT_WRONG_ARCHITECTURE:
+        return fault->needed_by
+                   ? text_format(arena, "install or build %s for this architecture", fault->name)
+                   : "rebuild it for this host; to judge it for another, give that one's root with "
+                     "--root";
+    case FAULT_LIBRARY_MISSING:
+        return advise_on_missing(arena, cause);
+    case FAULT_LIBRARY_INVALID:
+        return text_format(arena, "reinstall or remove %s", fault->path);
+    case FAULT_VERSION_MISSING:
+        return advise_on_version(arena, fault);
+    default:
+        return text_format(arena, "correct %s in %s, or take it out", fault->name, fault->found_by);
+    }
+}
+
+void cause_advise(struct arena *arena, const struct cause *cause, fixes *list)
+{
+    const char *text = cause->faults.items[0]->kind == FAULT_SYMBOL_UNDEFINED
+                           ? advise_on_symbols(arena, cause)
+                       : cause->remedy ? NULL
+                                       : advise_without_remedy(arena, cause);
+    if (text)
+        vec_add(arena, list, text, .confidence = CONFIDENCE_SUGGESTED);
+}

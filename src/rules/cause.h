@@ -1,0 +1,27 @@
+// For the loading rules' own files: the faults of one target that have one cause.
+#pragma once
+
+#include "rules/audience.h"
+
+struct cause {
+    enum code code;
+    const struct sighting *sighting;
+    VEC(const struct fault *) faults; // at least one
+    const struct remedy *remedy;      // NULL if none was found
+};
+
+struct headline {
+    const char *claim, *detail; // the hosts go between them
+};
+
+// `subject` names the target or targets.
+struct headline cause_headline(struct arena *arena, const struct cause *cause, const char *subject);
+void cause_testify(struct arena *arena, const struct survey *survey, const struct cause *cause,
+                   struct testimony *testimony);
+// Adds advice that nothing has checked, where it helps beside or instead of the remedy.
+void cause_advise(struct arena *arena, const struct cause *cause, fixes *list);
+
+// The first copy with this relation that nothing speaks against, or NULL.
+const struct copy *fault_good_copy(const struct fault *fault, enum copy_relation relation);
+// The distinct names that the cause's faults ask for.
+strings cause_names(struct arena *arena, const struct cause *cause);

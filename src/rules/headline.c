@@ -1,0 +1,62 @@
+// The one line that states a loading fault.
+#include "rules/cause.h"
+
+static strings versions_of(struct arena *arena, const struct cause *cause)
+{
+    strings versions = {0};
+    vec_each (fault, cause->faults)
+        vec_each (version, (*fault)->versions)
+            strings_add_new(arena, &versions, *version);
+    strings_sort(versions);
+    return versions;
+}
+
+static const char *describe_symbols(struct arena *arena, const struct fault *fault)
+{
+    if (!fault->symbols.count)
+        return "a symbol is undefined";
+    const char *first = fault->symbols.items[0].spelled;
+    return fault->symbols.count == 1
+               ? text_format(arena, "%s is undefined", first)
+               : text_format(arena, "%s and %zu more symbol%s are undefined", first,
+                             fault->symbols.count - 1, text_plural(fault->symbols.count - 1));
+}
+
+struct headline cause_headline(struct arena *arena, const struct cause *cause, const char *subject)
+{
+    const struct fault *fault = cause->faults.items[0];
+    const char *names = strings_phrase(arena, cause_names(arena, cause), 4);
+    const char *cannot_load = text_format(arena, "%s cannot load %s", subject, names);
+    const char *cannot_run = text_format(arena, "%s cannot run", subject);
+    switch (cause->code) {
+    case CODE_PROGRAM_NOT_FOUND:
+        return (struct headline){text_format(arena, "%s was not found", names), NULL};
+    case CODE_PROGRAM_NOT_EXECUTABLE:
+        return (struct headline){text_format(arena, "%s cannot be executed", names), fault->detail};
+    case CODE_WRAPPER_FAILED:
+        return (struct headline){text_format(arena, "`%s` fails", names), NULL};
+    case CODE_INTERPRETER_NOT_FOUND:
+        return (struct headline){cannot_run, text_format(arena, "its interpreter %s is %s", names,
+                                                         fault->path ? "unusable" : "missing")};
+    case CODE_PRELOAD_IGNORED:
+        return (struct headline){
+            text_format(arena, "%s starts without the preload %s", subject, names), NULL};
+    case CODE_LIBRARY_SHADOWED:
+        return (struct headline){text_format(arena, "%s gets the wrong %s", subject, names),
+                                 text_format(arena, "%s hides %s", fault->path,
+                                             fault_good_copy(fault, COPY_HIDDEN)->path)};
+    case CODE_VERSION_NOT_FOUND:
+        return (struct headline){
+            text_format(arena, "%s needs a newer %s", subject, names),
+            text_format(arena, "it lacks %s", strings_phrase(arena, versions_of(arena, cause), 3))};
+    case CODE_SYMBOL_UNDEFINED:
+        return (struct headline){text_format(arena, "%s cannot be fully linked", subject),
+                                 describe_symbols(arena, fault)};
+    case CODE_LIBRARY_NOT_FOUND:
+        return (struct headline){cannot_load, NULL};
+    default:
+        return (struct headline){
+            fault->needed_by ? cannot_load : text_format(arena, "%s cannot be loaded", subject),
+            fault->detail};
+    }
+}

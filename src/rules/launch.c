@@ -1,0 +1,133 @@
+// Hosts that do not answer, launches that fail, and working directories that are absent.
+#include "rules/audience.h"
+#include "rules/rules.h"
+
+// Open MPI frames its messages in dashes; Hydra adds a trace after the first lines.
+static strings launcher_words(struct arena *arena, const struct survey *survey, strings output,
+                              size_t most)
+{
+    strings lines = {0};
+    vec_each (line, output) {
+        const char *text = text_trim(arena, *line);
+        if (text[strspn(text, "-=*")] && lines.count < most)
+            strings_addf(arena, &lines, "%s: %s", survey->launcher_word, text);
+    }
+    return lines;
+}
+
+static void report_silent_hosts(struct arena *arena, const struct survey *survey, bool timed_out,
+                                struct report *report)
+{
+    struct audience audience = {0};
+    struct testimony testimony = {0};
+    vec_each (silence, survey->silences) {
+        if (!silence->host || silence->timed_out != timed_out)
+            continue;
+        const struct sighting host = {.host = silence->host};
+        audience_add(arena, &audience, &host);
+        testimony_add(arena, &testimony, &host, "asked alone, through %s, it %s",
+                      survey->launcher_word, timed_out ? "gave no answer either" : "failed too");
+        strings said = launcher_words(arena, survey, silence->output, 3);
+        vec_each (line, said)
+            testimony_add(arena, &testimony, &host, "%s", *line);
+    }
+    if (!audience.hosts.count)
+        return;
+    const char *where = audience_where(arena, &audience, survey);
+    struct finding *finding = report_add(
+        arena, report, CODE_HOST_SILENT, SEVERITY_ERROR,
+        timed_out
+            ? text_format(arena, "nothing answered%s within %g s", where, survey->timeout)
+            : text_format(arena, "%s cannot start a process%s", survey->launcher_word, where));
+    audience_assign(&audience, finding);
+    finding->evidence = testimony_lines(arena, &testimony, &audience);
+    vec_add(arena, &finding->fixes,
+            text_format(arena,
+                        "see whether `ssh %s true` returns at once and without a prompt, or "
+                        "leave the host out",
+                        finding->hosts.items[0]));
+    gaps_add(arena, &report->not_checked, text_format(arena, "the job%s", where), "no answer");
+}
+
+static void report_failed_launch(struct arena *arena, const struct survey *survey,
+                                 const struct silence *silence, struct report *report)
+{
+    struct finding *finding =
+        report_add(arena, report, CODE_LAUNCH_FAILED, SEVERITY_ERROR,
+                   silence->timed_out
+                       ? text_format(arena, "%s did not start the job within %g s",
+                                     survey->launcher_word, survey->timeout)
+                       : text_format(arena, "%s does not start the job", survey->launcher_word));
+    finding->evidence = launcher_words(arena, survey, silence->output, 8);
+    if (!finding->evidence.count)
+        strings_addf(arena, &finding->evidence, "%s gave no message", survey->launcher_word);
+    if (survey->sightings.count > 1)
+        vec_push(arena, &finding->evidence, "each host answers when it is asked alone");
+    if (!survey->sightings.count)
+        gaps_add(arena, &report->not_checked, "the application", "no rank was started");
+}
+
+bool rules_blame_directory(const struct sighting *sighting, const struct fault *fault)
+{
+    return sighting->directory_error && fault->kind == FAULT_PROGRAM_MISSING &&
+           fault->name[0] != '/' && strchr(fault->name, '/');
+}
+
+static bool directory_is_fatal(const struct sighting *sighting)
+{
+    vec_each (fault, sighting->loading->faults)
+        if (rules_blame_directory(sighting, fault))
+            return true;
+    return !sighting->directory;
+}
+
+static void report_directory(struct arena *arena, const struct survey *survey, const char *wanted,
+                             struct report *report)
+{
+    struct audience audience = {0};
+    struct testimony testimony = {0};
+    bool is_fatal = false;
+    vec_each (sighting, survey->sightings) {
+        if (!sighting->directory_error || !text_equal(sighting->wanted_directory, wanted))
+            continue;
+        audience_add(arena, &audience, sighting);
+        is_fatal |= directory_is_fatal(sighting);
+        testimony_add(arena, &testimony, sighting, "%s: %s", wanted, sighting->directory_error);
+        if (!sighting->directory)
+            testimony_add(arena, &testimony, sighting, "%s starts no rank without it",
+                          survey->launcher);
+        else
+            testimony_add(
+                arena, &testimony, sighting, "%s silently starts in %s instead%s", survey->launcher,
+                sighting->directory,
+                directory_is_fatal(sighting)
+                    ? text_format(arena, ", where there is no %s", sighting->loading->target)
+                    : "");
+    }
+    struct finding *finding = report_add(
+        arena, report, CODE_WORKDIR_MISSING, is_fatal ? SEVERITY_ERROR : SEVERITY_WARNING,
+        text_format(arena, "the working directory %s is missing%s", wanted,
+                    audience_where(arena, &audience, survey)));
+    audience_assign(&audience, finding);
+    finding->evidence = testimony_lines(arena, &testimony, &audience);
+    vec_add(arena, &finding->fixes,
+            "launch from a shared file system, or copy the folder to each host");
+    if (is_fatal)
+        gaps_add(arena, &report->not_checked,
+                 text_format(arena, "the job%s", audience_where(arena, &audience, survey)),
+                 "it has no working directory");
+}
+
+void rules_launch(struct arena *arena, const struct survey *survey, struct report *report)
+{
+    report_silent_hosts(arena, survey, true, report);
+    report_silent_hosts(arena, survey, false, report);
+    vec_each (silence, survey->silences)
+        if (!silence->host)
+            report_failed_launch(arena, survey, silence, report);
+    struct map reported = {0};
+    vec_each (sighting, survey->sightings)
+        if (sighting->directory_error && sighting->wanted_directory &&
+            map_mark(arena, &reported, sighting->wanted_directory))
+            report_directory(arena, survey, sighting->wanted_directory, report);
+}

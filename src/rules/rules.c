@@ -1,0 +1,76 @@
+#include "rules/rules.h"
+
+#include "rules/audience.h"
+
+static const struct loading *local_loading(const struct survey *survey)
+{
+    if (survey->files_checked > 1)
+        return NULL;
+    vec_each (sighting, survey->sightings)
+        if (text_equal(sighting->host, survey->local_host))
+            return sighting->loading;
+    return survey->home ? survey->home->loading : NULL;
+}
+
+static void list_trees(struct arena *arena, const struct survey *survey, struct report *report)
+{
+    struct map shown = {0};
+    vec_each (sighting, survey->sightings) {
+        const struct loading *loading = sighting->loading;
+        text_buffer identity = {0};
+        text_print(arena, &identity, "%s", loading->target);
+        vec_each (object, loading->objects)
+            text_print(arena, &identity, "\n%s", object->path ? object->path : object->name);
+        if (!map_mark(arena, &shown, text_finish(identity)))
+            continue;
+        vec_add(arena, &report->trees,
+                survey->launcher ? text_format(arena, "%s on %s", loading->target, sighting->host)
+                                 : loading->target,
+                loading->objects);
+    }
+}
+
+static const char *describe_health(struct arena *arena, const struct survey *survey,
+                                   const struct audience *everyone)
+{
+    if (survey->files_checked > 1)
+        return "every program and library loads, with all its symbols";
+    strings targets = {0};
+    vec_each (sighting, survey->sightings)
+        strings_add_new(arena, &targets, sighting->loading->target);
+    return text_format(arena, "%s load%s%s, with all %s symbols",
+                       targets.count ? strings_phrase(arena, targets, 3) : "it",
+                       targets.count > 1 ? "" : "s", audience_where(arena, everyone, survey),
+                       targets.count > 1 ? "their" : "its");
+}
+
+struct report rules_judge(struct arena *arena, const struct survey *survey, bool wants_trees)
+{
+    struct report report = {.not_checked = vec_clone(arena, survey->gaps),
+                            .unreadable = survey->unreadable,
+                            .files = survey->files_checked};
+    rules_launch(arena, survey, &report);
+    rules_loading(arena, survey, &report);
+
+    bool is_unjudged = survey->is_unjudged;
+    struct audience everyone = {0};
+    vec_each (sighting, survey->sightings) {
+        audience_add(arena, &everyone, sighting);
+        is_unjudged |= sighting->loading->is_unjudged;
+        vec_each (gap, sighting->loading->gaps)
+            gaps_add(arena, &report.not_checked, gap->what, gap->why);
+    }
+    report.all_clear = describe_health(arena, survey, &everyone);
+    vec_each (silence, survey->silences)
+        audience_add(arena, &everyone, &(struct sighting){.host = silence->host});
+    report.hosts = everyone.hosts;
+    strings_sort(report.hosts);
+
+    const struct loading *local = local_loading(survey);
+    if (local)
+        report.objects = local->objects;
+    if (wants_trees)
+        list_trees(arena, survey, &report);
+    report_conclude(arena, &report, is_unjudged);
+    return report;
+}

@@ -1,0 +1,355 @@
+#include "system/files.h"
+
+#include "base/path.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+// Under another root, a file named on the command line may lie outside it. It appears here.
+static const char host_mount[] = "/(host)";
+
+struct overlay {
+    const struct overlay *below;
+    const char *path;
+    const char *link_target; // NULL: the path has become executable
+};
+
+struct files {
+    const char *root; // NULL for the live machine
+    const char *directory;
+    const struct overlay *overlay;
+};
+
+struct files *files_live(struct arena *arena)
+{
+    char directory[PATH_MAX];
+    const char *known = getcwd(directory, sizeof directory) ? directory : "/proc/self/cwd";
+    return ARENA_NEW(arena, struct files, .directory = text_copy(arena, known));
+}
+
+int files_rooted(struct arena *arena, const char *root, struct files **files)
+{
+    char real[PATH_MAX];
+    if (!realpath(root, real))
+        return errno;
+    *files = files_live(arena);
+    if (!files_is_directory(*files, real))
+        return ENOTDIR;
+    if (text_equal(real, "/"))
+        return 0;
+    const char *inside = path_below((*files)->directory, real);
+    (*files)->root = text_copy(arena, real);
+    (*files)->directory = inside && *inside ? inside : "/";
+    return 0;
+}
+
+bool files_are_live(const struct files *files)
+{
+    return !files->root;
+}
+
+bool files_have_overlay(const struct files *files)
+{
+    return files->overlay;
+}
+
+const char *files_import(struct arena *arena, const struct files *files, const char *host_path)
+{
+    if (!files->root)
+        return host_path;
+    // Links are followed on this host only until the path enters the root.
+    const char *path = files_absolute(arena, files_live(arena), host_path);
+    for (size_t end = 1; end <= strlen(path); end++) {
+        char real[PATH_MAX];
+        if ((path[end] && path[end] != '/') || !realpath(text_slice(arena, path, end), real))
+            continue;
+        const char *inside = path_below(real, files->root);
+        if (inside && !text_starts(path + end, "/.."))
+            return *inside || path[end] ? text_format(arena, "%s%s", inside, path + end) : "/";
+    }
+    return text_format(arena, "%s%s", host_mount, path);
+}
+
+const char *files_absolute(struct arena *arena, const struct files *files, const char *path)
+{
+    return *path ? path_join(arena, files->directory, path) : files->directory;
+}
+
+struct files *files_in_directory(struct arena *arena, const struct files *files, const char *path)
+{
+    const char *real = files_real_path(arena, files, path);
+    return ARENA_NEW(arena, struct files, files->root,
+                     real ? real : files_absolute(arena, files, path), files->overlay);
+}
+
+struct files *files_with_link(struct arena *arena, const struct files *files, const char *link,
+                              const char *target)
+{
+    return ARENA_NEW(arena, struct files, files->root, files->directory,
+                     ARENA_NEW(arena, struct overlay, files->overlay,
+                               files_absolute(arena, files, link), target));
+}
+
+struct files *files_with_executable(struct arena *arena, const struct files *files,
+                                    const char *path)
+{
+    return files_with_link(arena, files, path, NULL);
+}
+
+static int concatenate(char result[PATH_MAX], const char *a, const char *b, const char *c)
+{
+    if (strlen(a) + strlen(b) + strlen(c) >= PATH_MAX)
+        return ENAMETOOLONG;
+    stpcpy(stpcpy(stpcpy(result, a), b), c);
+    return 0;
+}
+
+// Walks `pending` as the kernel would after a chroot: no link and no ".." leaves the root.
+static int walk_in_root(const char *root, char pending[PATH_MAX], char result[PATH_MAX])
+{
+    enum { MOST_LINKS = 40 };
+    size_t root_length = strlen(root), length = root_length;
+    memcpy(result, root, length + 1);
+    const char *next = pending;
+    for (int links = 0; *(next += strspn(next, "/"));) {
+        size_t span = strcspn(next, "/"), parent = length;
+        if (length + span + 2 > PATH_MAX)
+            return ENAMETOOLONG;
+        length += (size_t)sprintf(result + length, "/%.*s", (int)span, next);
+        next += span;
+        char target[PATH_MAX], rest[PATH_MAX];
+        ssize_t size = readlink(result, target, sizeof target - 1);
+        if (size < 0 && errno != EINVAL)
+            return errno;
+        if (size >= 0) {
+            target[size] = 0;
+            if (++links > MOST_LINKS)
+                return ELOOP;
+            if (concatenate(rest, target, next, ""))
+                return ENAMETOOLONG;
+            next = memcpy(pending, rest, strlen(rest) + 1);
+            length = target[0] == '/' ? root_length : parent;
+        } else if (text_equal(result + parent, "/..")) {
+            for (length = parent; length > root_length && result[--length] != '/';)
+                continue;
+        } else if (text_equal(result + parent, "/.")) {
+            length = parent;
+        }
+        result[length] = 0;
+    }
+    return 0;
+}
+
+static int make_absolute(const struct files *files, const char *path, char result[PATH_MAX])
+{
+    if (path[0] == '/')
+        return concatenate(result, path, "", "");
+    return concatenate(result, files->directory, text_ends(files->directory, "/") ? "" : "/", path);
+}
+
+static const struct overlay *overlay_at(const struct files *files, const char *absolute)
+{
+    const struct overlay *overlay = files->overlay;
+    while (overlay && !text_equal(overlay->path, absolute))
+        overlay = overlay->below;
+    return overlay;
+}
+
+// The path that this host's system calls need.
+static int locate(const struct files *files, const char *path, char result[PATH_MAX])
+{
+    char absolute[PATH_MAX];
+    int error = *path ? make_absolute(files, path, absolute) : ENOENT;
+    if (error)
+        return error;
+    const struct overlay *overlay = overlay_at(files, absolute);
+    if (overlay && overlay->link_target)
+        error = make_absolute(files, overlay->link_target, absolute);
+    if (error || !files->root)
+        return error ? error : concatenate(result, absolute, "", "");
+    const char *outside = path_below(absolute, host_mount);
+    if (outside)
+        return concatenate(result, outside, "", "");
+    return walk_in_root(files->root, absolute, result);
+}
+
+const char *files_real_path(struct arena *arena, const struct files *files, const char *path)
+{
+    char located[PATH_MAX], real[PATH_MAX];
+    if (locate(files, path, located) || !realpath(located, real))
+        return NULL;
+    return files_import(arena, files, text_copy(arena, real));
+}
+
+static int stat_located(const char *located, struct file_info *info)
+{
+    struct stat status;
+    if (stat(located, &status))
+        return errno;
+    mode_t mode = status.st_mode;
+    bool sets_group = (mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP);
+    *info = (struct file_info){
+        .type = S_ISREG(mode)    ? FILE_REGULAR
+                : S_ISDIR(mode)  ? FILE_DIRECTORY
+                : S_ISFIFO(mode) ? FILE_PIPE
+                                 : FILE_DEVICE,
+        .id = {status.st_dev, status.st_ino},
+        .size = (uint64_t)status.st_size,
+        .anyone_may_write = mode & S_IWOTH,
+        .is_sticky = mode & S_ISVTX,
+        .changes_identity = ((mode & S_ISUID) && status.st_uid != getuid()) ||
+                            (sets_group && status.st_gid != getgid()),
+    };
+    return 0;
+}
+
+int files_stat(const struct files *files, const char *path, struct file_info *info)
+{
+    char located[PATH_MAX];
+    *info = (struct file_info){0};
+    int error = locate(files, path, located);
+    return error ? error : stat_located(located, info);
+}
+
+bool files_is_directory(const struct files *files, const char *path)
+{
+    struct file_info info;
+    return files_stat(files, path, &info) == 0 && info.type == FILE_DIRECTORY;
+}
+
+bool files_may_execute(const struct files *files, const char *path)
+{
+    char absolute[PATH_MAX], located[PATH_MAX];
+    if (make_absolute(files, path, absolute) || locate(files, path, located))
+        return false;
+    const struct overlay *overlay = overlay_at(files, absolute);
+    if (overlay && !overlay->link_target)
+        return !files_mounted_noexec(files, path);
+    struct stat status;
+    if (files->root) // how the image is mounted here says nothing about where it will run
+        return stat(located, &status) == 0 && (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
+    return access(located, X_OK) == 0;
+}
+
+bool files_may_write(const struct files *files, const char *path)
+{
+    char located[PATH_MAX];
+    return locate(files, path, located) == 0 && access(located, W_OK) == 0;
+}
+
+static bool mounted_with(const struct files *files, const char *path, unsigned long flag)
+{
+    char located[PATH_MAX];
+    struct statvfs mount;
+    return !files->root && locate(files, path, located) == 0 && statvfs(located, &mount) == 0 &&
+           (mount.f_flag & flag);
+}
+
+bool files_mounted_noexec(const struct files *files, const char *path)
+{
+    return mounted_with(files, path, ST_NOEXEC);
+}
+
+bool files_runs_privileged(const struct files *files, const char *path)
+{
+    char located[PATH_MAX];
+    struct file_info info = {0};
+    if (locate(files, path, located) || stat_located(located, &info))
+        return false;
+    bool gains_capabilities = getuid() && getxattr(located, "security.capability", NULL, 0) > 0;
+    return (gains_capabilities ||
+            (info.changes_identity && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1)) &&
+           !mounted_with(files, path, ST_NOSUID);
+}
+
+static void unmap(void *mapping)
+{
+    const struct bytes *content = mapping;
+    munmap((void *)content->data, content->size);
+}
+
+int files_map(struct arena *arena, const struct files *files, const char *path,
+              struct bytes *content)
+{
+    static const int refusals[] = {
+        [FILE_DIRECTORY] = EISDIR, [FILE_PIPE] = ESPIPE, [FILE_DEVICE] = ENODEV};
+    char located[PATH_MAX];
+    struct file_info info = {0};
+    *content = (struct bytes){0};
+    int error = locate(files, path, located);
+    if (error || (error = stat_located(located, &info)) || (error = refusals[info.type]))
+        return error;
+    int file = open(located, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return errno;
+    void *data = info.size ? mmap(NULL, info.size, PROT_READ, MAP_PRIVATE, file, 0) : NULL;
+    error = data == MAP_FAILED ? errno : 0;
+    close(file);
+    if (data && !error) {
+        *content = (struct bytes){data, info.size};
+        arena_defer(arena, unmap, arena_copy(arena, content, sizeof *content));
+    }
+    return error;
+}
+
+void files_release_pages(struct bytes content)
+{
+    if (content.size)
+        madvise((void *)content.data, content.size, MADV_DONTNEED);
+}
+
+const char *files_error_text(int error)
+{
+    switch (error) {
+    case ESPIPE:
+        return "it is a pipe, not a regular file";
+    case ENODEV:
+        return "it is a device, a socket or a kernel file, not a regular file";
+    case EISDIR:
+        return "it is a directory";
+    case ELOOP:
+        return "it is a loop of symbolic links";
+    default:
+        return strerror(error);
+    }
+}
+
+static int compare_entries(const void *a, const void *b)
+{
+    return strverscmp(((const struct directory_entry *)a)->name,
+                      ((const struct directory_entry *)b)->name);
+}
+
+int files_list(struct arena *arena, const struct files *files, const char *path,
+               directory_entries *entries)
+{
+    char located[PATH_MAX];
+    *entries = (directory_entries){0};
+    int error = locate(files, path, located);
+    DIR *directory = error ? NULL : opendir(located);
+    if (!directory)
+        return error ? error : errno;
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (text_among(entry->d_name, ". .."))
+            continue;
+        struct stat status = {.st_mode = DTTOIF(entry->d_type)};
+        if (entry->d_type == DT_UNKNOWN)
+            fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW);
+        vec_add(arena, entries, text_copy(arena, entry->d_name), S_ISLNK(status.st_mode),
+                S_ISDIR(status.st_mode));
+    }
+    closedir(directory);
+    if (entries->count > 1)
+        qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
+    return 0;
+}

@@ -1,0 +1,66 @@
+// The files being judged: the live machine's or another root's, perhaps under an overlay that
+// holds a trial fix. Functions that can fail return 0 or an errno value.
+#pragma once
+
+#include "base/text.h"
+
+struct files;
+
+enum file_type { FILE_REGULAR, FILE_DIRECTORY, FILE_PIPE, FILE_DEVICE };
+
+struct file_id {
+    uint64_t device, inode;
+};
+
+struct file_info {
+    enum file_type type;
+    struct file_id id;
+    uint64_t size;
+    bool anyone_may_write, is_sticky;
+    bool changes_identity; // executing it would give this user another user or group ID
+};
+
+struct directory_entry {
+    const char *name;
+    bool is_link, is_directory; // a link to a directory is only a link
+};
+typedef VEC(struct directory_entry) directory_entries;
+
+struct files *files_live(struct arena *arena);
+int files_rooted(struct arena *arena, const char *root, struct files **files);
+bool files_are_live(const struct files *files);
+bool files_have_overlay(const struct files *files);
+
+// The path that names a path of this host among `files`.
+const char *files_import(struct arena *arena, const struct files *files, const char *host_path);
+
+// Copies of `files` with one change, which nothing on disk sees.
+struct files *files_in_directory(struct arena *arena, const struct files *files, const char *path);
+struct files *files_with_link(struct arena *arena, const struct files *files, const char *link,
+                              const char *target);
+struct files *files_with_executable(struct arena *arena, const struct files *files,
+                                    const char *path);
+
+const char *files_absolute(struct arena *arena, const struct files *files, const char *path);
+// Resolves every link. NULL if the path leads nowhere.
+const char *files_real_path(struct arena *arena, const struct files *files, const char *path);
+
+int files_stat(const struct files *files, const char *path, struct file_info *info);
+bool files_is_directory(const struct files *files, const char *path);
+bool files_may_execute(const struct files *files, const char *path);
+bool files_may_write(const struct files *files, const char *path);
+bool files_mounted_noexec(const struct files *files, const char *path);
+// Whether the kernel would run the program in secure mode, where the loader distrusts the user.
+bool files_runs_privileged(const struct files *files, const char *path);
+
+// Maps a regular file until the arena ends. Anything else is refused without being opened.
+int files_map(struct arena *arena, const struct files *files, const char *path,
+              struct bytes *content);
+// Gives back the memory behind a mapping, which stays valid.
+void files_release_pages(struct bytes content);
+// Why a file cannot be read, for an error from files_map or files_stat.
+const char *files_error_text(int error);
+
+// Sorted by name.
+int files_list(struct arena *arena, const struct files *files, const char *path,
+               directory_entries *entries);

@@ -1,0 +1,76 @@
+#include "system/host.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+strings host_environment(void)
+{
+    strings environment = {.items = (const char **)environ};
+    while (environ[environment.count])
+        environment.count++;
+    return environment;
+}
+
+const char *host_name(struct arena *arena)
+{
+    struct utsname system;
+    return uname(&system) == 0 ? text_copy(arena, system.nodename) : "localhost";
+}
+
+const char *host_own_path(struct arena *arena)
+{
+    char path[PATH_MAX];
+    return text_copy(arena, realpath("/proc/self/exe", path));
+}
+
+double host_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+uint32_t host_unique_number(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint32_t)now.tv_nsec ^ (uint32_t)getpid() << 12;
+}
+
+size_t host_resident_bytes(void)
+{
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    if (!file)
+        return 0;
+    const char *pages = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    fclose(file);
+    return pages ? strtoul(pages, NULL, 10) * (size_t)getpagesize() : 0;
+}
+
+bool host_emulates(struct arena *arena, const char *architecture)
+{
+    return access(text_format(arena, "/proc/sys/fs/binfmt_misc/qemu-%s", architecture), F_OK) == 0;
+}
+
+// An abstract socket name leaves nothing behind. It is never listened on.
+bool host_claim(const char *name)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "%s", name);
+    int claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return claim < 0 || bind(claim, (struct sockaddr *)&address, sizeof address) == 0 ||
+           errno != EADDRINUSE;
+}
+
+void host_limit_own_life(double seconds)
+{
+    alarm((unsigned)seconds + 1);
+}
