@@ -50,9 +50,10 @@ static const struct record_type fault_record =
 static const char *const edit_names[] = {"forward",    "prepend",    "drop", "program", "run-with",
                                          "executable", "unix-lines", "link", NULL};
 
-static const struct record_type edit_record = RECORD_TYPE(
-    edit, FIELD(edit, kind, FIELD_CHOICE, .choices = edit_names),
-    FIELD(edit, name, FIELD_TEXT, .always = true), FIELD(edit, value, FIELD_TEXT, .always = true));
+static const struct record_type edit_record =
+    RECORD_TYPE(edit, FIELD(edit, kind, FIELD_CHOICE, .choices = edit_names),
+                FIELD(edit, name, FIELD_TEXT, .always = true),
+                FIELD(edit, value, FIELD_TEXT, .always = true), FIELD(edit, uncovers, FIELD_TEXT));
 
 const char *const confidence_names[] = {"suggested", "verified", "confirmed", NULL};
 

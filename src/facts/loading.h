@@ -84,6 +84,7 @@ enum edit_kind {
 struct edit {
     enum edit_kind kind;
     const char *name, *value;
+    const char *uncovers; // the file that dropping an entry lets the loader reach
 };
 typedef VEC(struct edit) edits;
 

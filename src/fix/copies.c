@@ -70,7 +70,7 @@ static size_t count_provided(const struct elf_file *file, const struct fault *fa
         const struct elf_version version = {.name = symbol->version};
         import.version = symbol->version ? &version : NULL;
         import.is_called = true;
-        count += elf_provides(file, &import, true);
+        count += elf_provides(file, &import, ELF_GLIBC_LOOKUP);
     }
     return count;
 }

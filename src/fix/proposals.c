@@ -73,7 +73,8 @@ static void propose_path(struct treatment *treatment, const struct fault *fault,
     if (copy->relation == COPY_HIDDEN && fault->path &&
         text_equal(fault->found_by, "LD_LIBRARY_PATH"))
         propose(treatment, list, copy,
-                (struct edit){EDIT_DROP, "LD_LIBRARY_PATH", path_directory(arena, fault->path)});
+                (struct edit){EDIT_DROP, "LD_LIBRARY_PATH", path_directory(arena, fault->path),
+                              copy->path});
     if (text_equal(path_name(path), fault->name) && fits_in_list(folder, ":;"))
         propose(treatment, list, copy, (struct edit){EDIT_PREPEND, "LD_LIBRARY_PATH", folder});
 }

@@ -11,7 +11,9 @@ static const char *describe(struct arena *arena, struct edit edit)
     case EDIT_PREPEND:
         return text_format(arena, "add %s to %s", edit.value, edit.name);
     case EDIT_DROP:
-        return text_format(arena, "take %s out of %s", edit.value, edit.name);
+        return text_format(arena, "take %s out of %s%s%s", edit.value, edit.name,
+                           edit.uncovers ? ", to uncover " : "",
+                           edit.uncovers ? edit.uncovers : "");
     case EDIT_PROGRAM:
         return text_format(arena, "call it %s", edit.value);
     case EDIT_RUN_WITH:

@@ -289,12 +289,35 @@ static const char *read_contents(struct elf_layout *layout, struct elf_file *fil
     return defect;
 }
 
+// musl loads a library without looking at its first bytes. libelf would refuse it, so it gets a
+// copy.
+static bool mend_identification(struct arena *arena, struct bytes *content)
+{
+    static const unsigned char sound[] = {ELFMAG0, ELFMAG1,     ELFMAG2,   ELFMAG3,
+                                          0,       ELFDATA2LSB, EV_CURRENT};
+    if (content->size < sizeof(Elf64_Ehdr) ||
+        bytes_number(*content, offsetof(Elf64_Ehdr, e_type), 2) != ET_DYN ||
+        bytes_number(*content, offsetof(Elf64_Ehdr, e_version), 4) != EV_CURRENT)
+        return false;
+    unsigned char ident[sizeof sound];
+    memcpy(ident, sound, sizeof sound);
+    ident[EI_CLASS] = content->data[EI_CLASS];
+    if (memcmp(ident, content->data, sizeof ident) == 0)
+        return false;
+    content->data = memcpy(arena_copy(arena, content->data, content->size), ident, sizeof ident);
+    return true;
+}
+
 struct elf_file *elf_file_read(struct arena *arena, struct bytes content)
 {
     struct elf_file *file = arena_alloc(arena, sizeof *file);
+    bool is_mended = mend_identification(arena, &content);
     file->defect = identify(arena, content, file);
     if (!file->defect && file->machine)
         file->defect = read_contents(
             ARENA_NEW(arena, struct elf_layout, .arena = arena, .content = content), file);
+    if (is_mended && !file->defect)
+        *(file->role == ELF_PROGRAM ? &file->defect : &file->header_defect) =
+            "its ELF header is malformed";
     return file;
 }

@@ -254,7 +254,7 @@ const char *elf_imports_read(struct arena *arena, const struct elf_file *file, e
         uint8_t use = uses.items[index];
         if (!use || !gelf_getsym(symbols->table, (int)index, &symbol) ||
             (symbol.st_shndx != SHN_UNDEF && !(use & USED_BY_COPY)) ||
-            GELF_ST_BIND(symbol.st_info) == STB_WEAK || GELF_ST_BIND(symbol.st_info) == STB_LOCAL)
+            GELF_ST_BIND(symbol.st_info) == STB_LOCAL)
             continue;
         const char *name = elf_layout_name(symbols->layout, symbol.st_name);
         if (!name)
@@ -263,7 +263,7 @@ const char *elf_imports_read(struct arena *arena, const struct elf_file *file, e
         import->version = version_at(symbols, version_index_of(symbols, index));
         import->is_called = use & USED_BY_CALL;
         import->is_lazy = use == USED_BY_CALL;
-        import->is_copied = use & USED_BY_COPY;
+        import->is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK;
     }
     return NULL;
 }
@@ -271,11 +271,11 @@ const char *elf_imports_read(struct arena *arena, const struct elf_file *file, e
 struct lookup {
     const struct elf_symbols *symbols;
     const struct elf_import *import;
-    bool compare_versions;
+    enum elf_lookup_rules rules;
     int default_versions; // an import with no version takes a later default one, if it is alone
 };
 
-static bool is_definition(const GElf_Sym *symbol, const struct elf_import *import)
+static bool is_definition(const GElf_Sym *symbol, const struct lookup *lookup)
 {
     const unsigned types = 1 << STT_NOTYPE | 1 << STT_OBJECT | 1 << STT_FUNC | 1 << STT_COMMON |
                            1 << STT_TLS | 1 << STT_GNU_IFUNC;
@@ -283,7 +283,10 @@ static bool is_definition(const GElf_Sym *symbol, const struct elf_import *impor
     unsigned type = GELF_ST_TYPE(symbol->st_info);
     unsigned visibility = GELF_ST_VISIBILITY(symbol->st_other);
     // An undefined function with an address is a program's stub: good for pointers, not calls.
-    if (symbol->st_shndx == SHN_UNDEF && (import->is_called || type == STT_TLS))
+    if (symbol->st_shndx == SHN_UNDEF && (lookup->import->is_called || type == STT_TLS))
+        return false;
+    if (lookup->rules == ELF_MUSL_LOOKUP &&
+        (type == STT_GNU_IFUNC || (!symbol->st_value && type != STT_TLS)))
         return false;
     return (symbol->st_value || symbol->st_shndx == SHN_ABS || type == STT_TLS) &&
            (types >> type & 1) && (bindings >> GELF_ST_BIND(symbol->st_info) & 1) &&
@@ -297,14 +300,14 @@ static bool matches(struct lookup *lookup, size_t index)
     const struct elf_version *wanted = lookup->import->version;
     GElf_Sym symbol;
     if (index > INT_MAX || !gelf_getsym(symbols->table, (int)index, &symbol) ||
-        !is_definition(&symbol, lookup->import) ||
+        !is_definition(&symbol, lookup) ||
         !text_equal(elf_layout_name(symbols->layout, symbol.st_name), lookup->import->name))
         return false;
     if (!symbols->version_indexes)
         return true;
     GElf_Versym version_index = version_index_of(symbols, index);
     bool is_hidden = version_index & VERSION_HIDDEN;
-    if (!lookup->compare_versions)
+    if (lookup->rules == ELF_MUSL_LOOKUP)
         return !is_hidden;
     if (wanted) {
         const struct elf_version *version = version_at(symbols, version_index);
@@ -353,13 +356,13 @@ static bool search_sysv_hash(struct lookup *lookup)
 }
 
 bool elf_provides(const struct elf_file *file, const struct elf_import *import,
-                  bool compare_versions)
+                  enum elf_lookup_rules rules)
 {
     const struct elf_symbols *symbols = file->symbols;
     if (!symbols || !symbols->buckets.count ||
         (symbols->is_gnu_hash && !passes_bloom_filter(file, import->hash)))
         return false;
-    struct lookup lookup = {symbols, import, compare_versions, 0};
+    struct lookup lookup = {symbols, import, rules, 0};
     return (symbols->is_gnu_hash ? search_gnu_hash(&lookup) : search_sysv_hash(&lookup)) ||
            lookup.default_versions == 1;
 }

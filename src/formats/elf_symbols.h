@@ -15,9 +15,9 @@ struct elf_import {
     const char *name;
     const struct elf_version *version; // NULL if any will do
     uint32_t hash;
+    bool is_weak;   // it may stay undefined
     bool is_called; // through the procedure linkage table
     bool is_lazy;   // and only so: the loader may wait for the first call
-    bool is_copied; // the program holds a copy, so its own definition does not count
 };
 typedef VEC(struct elf_import) elf_imports;
 
@@ -27,11 +27,14 @@ elf_versions elf_versions_defined(const struct elf_file *file);
 bool elf_defines_version(const struct elf_file *file, const char *name);
 bool elf_has_symbol_versions(const struct elf_file *file);
 
-// The symbols that its relocations need from elsewhere, weak ones aside. Returns any defect.
+// The symbols that its relocations need from elsewhere. Returns any defect.
 const char *elf_imports_read(struct arena *arena, const struct elf_file *file,
                              elf_imports *imports);
 struct elf_import elf_import_named(const char *name);
 
-// Whether the loader would bind the import to this file. musl's does not compare versions.
+// musl compares no versions, and knows neither indirect functions nor symbols at address 0.
+enum elf_lookup_rules { ELF_GLIBC_LOOKUP, ELF_MUSL_LOOKUP };
+
+// Whether the loader would bind the import to this file.
 bool elf_provides(const struct elf_file *file, const struct elf_import *import,
-                  bool compare_versions);
+                  enum elf_lookup_rules rules);

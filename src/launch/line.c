@@ -157,6 +157,8 @@ static const char *read_app_file(struct reader *reader, const char *path)
 static const char *read_launch(struct reader *reader, strings words)
 {
     struct launch_line *line = reader->line;
+    const char *no_application = text_format(reader->arena, "%s is given no application to start",
+                                             vec_last(line->front.words));
     const char *error = read_segments(reader, words);
     const char *app_file =
         line->segments.count ? segment_value(line->segments.items, ROLE_APP_FILE) : NULL;
@@ -168,10 +170,9 @@ static const char *read_launch(struct reader *reader, strings words)
         if (segment_value(segment, ROLE_APP_FILE))
             return "an app file may be named only once, before any application";
         if (!segment->command.words.count)
-            return text_format(reader->arena, "%s is given no application to start",
-                               vec_last(line->front.words));
+            return no_application;
     }
-    return line->segments.count ? NULL : "the app file names no application";
+    return line->segments.count ? NULL : no_application;
 }
 
 // Works out what the wrappers before words[end] would hand to it.
@@ -225,7 +226,7 @@ const char *line_read(struct arena *arena, const struct files *files, strings en
 
     size_t at;
     const char *unclear = command_find_application(arena, &whole.words, &at);
-    if (!unclear && at + 1 < whole.words.count && launcher_is_named(whole.words.items[at])) {
+    if (!unclear && launcher_is_named(whole.words.items[at])) {
         *line = plain;
         const char *error = try_launcher(&reader, whole, at);
         if (error || line->launcher)

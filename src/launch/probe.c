@@ -135,12 +135,13 @@ static sightings share_loadings(struct arena *arena, sightings answered)
     return whole;
 }
 
-static bool mentions_agent(const struct probe *probe, const struct attempt *attempt)
+// Launchers also name the program when they refuse a job for other reasons.
+static bool lacks_agent(const struct probe *probe, const struct attempt *attempt)
 {
-    vec_each (line, attempt->answers.other_output)
-        if (strstr(*line, probe->agent))
-            return true;
-    return false;
+    const char *said = strings_join(probe->arena, attempt->answers.other_output, " ");
+    return strstr(said, probe->agent) &&
+           (strstr(said, "Executable:") || strstr(said, "execvp") || strstr(said, "not found") ||
+            strcasestr(said, "no such file") || strstr(said, "Permission denied"));
 }
 
 static void add_failure(const struct probe *probe, const struct attempt *attempt, const char *host,
@@ -148,7 +149,7 @@ static void add_failure(const struct probe *probe, const struct attempt *attempt
 {
     struct arena *arena = probe->arena;
     const char *place = host ? host : "some ranks";
-    if (mentions_agent(probe, attempt) || attempt->answers.garbled) {
+    if (lacks_agent(probe, attempt) || attempt->answers.garbled) {
         gaps_add(arena, &survey->gaps, place,
                  attempt->answers.garbled
                      ? "the agent's answer arrived damaged or cut short"
@@ -158,7 +159,10 @@ static void add_failure(const struct probe *probe, const struct attempt *attempt
     }
     struct silence *silence = vec_add(arena, &survey->silences, host, !attempt->child->has_ended);
     vec_each (line, attempt->answers.other_output)
-        vec_push(arena, &silence->output, line_scrub(arena, probe->line, *line));
+        vec_push(arena, &silence->output,
+                 line_scrub(arena, probe->line,
+                            text_replace(arena, *line, probe->agent,
+                                         probe->line->segments.items[0].command.words.items[0])));
 }
 
 static bool explains_failure(const struct sighting *sighting)

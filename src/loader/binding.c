@@ -83,7 +83,7 @@ static void check_versions(struct process *process, const struct loaded *object)
     }
 }
 
-// Up to glibc 2.40 or so, binding a versioned symbol to a library that has lost its versions
+// In many glibc releases, binding a versioned symbol to a library that has lost its versions
 // fails an assertion inside the loader.
 static bool may_abort(const struct process *process, const struct loaded *object)
 {
@@ -112,11 +112,11 @@ static bool is_still_bound(const struct process *process, const struct binding *
 static size_t find_provider(const struct process *process, loaded_list order,
                             const struct loaded *asker, const struct elf_import *import)
 {
-    bool compare_versions = process->runtime->libc == LIBC_GLIBC;
+    enum elf_lookup_rules rules =
+        process->runtime->libc == LIBC_GLIBC ? ELF_GLIBC_LOOKUP : ELF_MUSL_LOOKUP;
     size_t at = 0;
     while (at < order.count &&
-           (order.items[at] == asker ||
-            !elf_provides(order.items[at]->image->elf, import, compare_versions)))
+           (order.items[at] == asker || !elf_provides(order.items[at]->image->elf, import, rules)))
         at++;
     return at;
 }
@@ -149,7 +149,7 @@ static void bind_in_order(struct process *process, loaded_list scope, const stru
         bool aborts = at < scope.count && import->version && import->version->library &&
                       scope.items[at] == map_get(&process->asked_names, import->version->library) &&
                       !elf_has_symbol_versions(scope.items[at]->image->elf);
-        if (at == scope.count || aborts)
+        if ((at == scope.count && !import->is_weak) || aborts)
             add_undefined(process, first, object, import, aborts);
     }
 }
@@ -166,6 +166,8 @@ static void bind_in_any_order(struct arena *scratch, struct process *process, lo
     vec_append(scratch, &order, object->dependencies);
     vec_append(scratch, &order, scope);
     vec_each (import, imports) {
+        if (import->is_weak)
+            continue;
         size_t at = find_provider(process, order, object, import);
         if (at == order.count) {
             add_undefined(process, first, object, import, false);

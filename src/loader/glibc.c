@@ -108,7 +108,8 @@ static search_steps steps(struct process *process, const struct loaded *asker)
     vec_add(arena, &list, ROUTE_LIBRARY_PATH, NULL, process->library_path);
     if (file->runpath)
         vec_add(arena, &list, ROUTE_RUNPATH, asker, asker->run_path);
-    vec_add(arena, &list, .route = ROUTE_CACHE);
+    if (!process->wants_setuid)
+        vec_add(arena, &list, .route = ROUTE_CACHE);
     if (!file->skips_default_path)
         vec_add(arena, &list, ROUTE_DEFAULT, NULL, process->runtime->default_path);
     return list;
@@ -230,21 +231,19 @@ static enum verdict judge(const struct process *process, const struct image *ima
     const struct elf_file *file = image->elf;
     const struct elf_architecture own = process->runtime->machine->architecture;
     bool has_header = file->architecture.machine || file->architecture.bits;
-    if (has_header &&
-        (file->architecture.bits != own.bits || file->architecture.machine != own.machine)) {
+    if (has_header && !elf_architecture_equal(file->architecture, own)) {
         *why = search_describe_foreign(process, file);
         return VERDICT_FOREIGN;
     }
     if (file->defect || file->header_defect)
         *why = file->defect ? file->defect : file->header_defect;
-    else if (!file->machine)
-        *why = "its byte order is wrong";
+
     else if (file->is_position_dependent || file->is_pie)
         *why = "it is an executable, not a library";
     else if (!file->is_dynamic)
         *why = "it has no dynamic section";
     else
-        return VERDICT_TAKE;
+        return !process->wants_setuid || image->info.is_setuid ? VERDICT_TAKE : VERDICT_ABSENT;
     return VERDICT_FATAL;
 }
 

@@ -91,7 +91,7 @@ bool interpreter_find(struct process *process)
 
     struct image *image = store_image(process->request.store, process->request.files, path);
     const char *why = why_unusable(process, image, path);
-    if (why && is_foreign)
+    if (why && is_foreign && text_equal(path, file->machine->glibc_interpreter))
         add_foreign(process);
     else if (why)
         vec_add(arena, &process->faults, FAULT_INTERPRETER_MISSING, .name = path,

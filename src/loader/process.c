@@ -90,7 +90,9 @@ static struct loaded *resolve(struct process *process, struct loaded *asker, con
     }
     if (name && process->request.lists_hidden)
         search_hidden(process, asker, name, object);
-    if (name && object->image)
+    // musl keeps only one short name for each file.
+    if (name && object->image &&
+        (is_glibc(process) || text_equal(name, object->name) || strchr(object->name, '/')))
         remember_asked(process, name, object);
     return object;
 }
@@ -173,8 +175,10 @@ static void preload(struct process *process, const char *name, enum route route)
     // musl searches for a preload without the program's run path.
     struct loaded bare = {.image = process->program->image};
     struct fault fault = {0};
+    process->wants_setuid = process->is_secure && !strchr(name, '/');
     struct loaded *object =
         resolve(process, is_glibc(process) ? process->program : &bare, name, &fault);
+    process->wants_setuid = false;
     if (!object->image) {
         fault.kind = FAULT_PRELOAD_IGNORED;
         fault.found_by = route_names[route];
@@ -193,11 +197,8 @@ static void load_preloads(struct process *process)
     strings environment = process->request.environment;
     strings names = text_words(arena, environment_get(environment, "LD_PRELOAD"),
                                is_glibc(process) ? " :" : " :\t\n");
-    if (process->is_secure && names.count)
-        gaps_add(arena, &process->gaps, "LD_PRELOAD",
-                 "a privileged program ignores all but setuid libraries in it");
     vec_each (name, names)
-        if (!process->is_secure)
+        if (!process->is_secure || (is_glibc(process) && !strchr(*name, '/')))
             preload(process, *name, ROUTE_PRELOAD);
     vec_each (name, process->runtime->configured_preloads)
         preload(process, *name, ROUTE_PRELOAD_FILE);
@@ -225,6 +226,10 @@ struct process *process_start(struct arena *arena, struct load_request request, 
         program->origin = path_directory(arena, real ? real : path);
         process->is_secure = files_runs_privileged(request.files, path);
     }
+    const char *defect = program->image->elf->header_defect;
+    if (defect && is_glibc(process) && program->image->elf->role == ELF_LIBRARY)
+        vec_add(arena, &process->faults, FAULT_LIBRARY_INVALID, path, .path = path,
+                .detail = defect);
     admit(process, program);
     admit(process, process->interpreter);
     remember_asked(process, process->interpreter->path, process->interpreter);

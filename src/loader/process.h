@@ -47,6 +47,7 @@ struct process {
     const struct runtime *runtime; // NULL if the program is static, or no loader can run it
     const struct search_rules *rules;
     bool is_secure;
+    bool wants_setuid;    // while a privileged program looks for a preload by name
     strings library_path; // expanded
 
     struct loaded *program, *interpreter;

@@ -55,12 +55,15 @@ static void put_fix(struct page *page, const struct fix *fix, struct map *comman
     else
         put(page, style, "fix (%s):", confidence_names[fix->confidence]);
     bool is_repeat = fix->command && !map_mark(page->arena, commands_shown, fix->command);
-    put(page, NULL, " %s", is_repeat ? "the command above cures this too" : fix->text);
-    end_line(page);
     if (fix->command && !is_repeat) {
+        end_line(page);
         put(page, NULL, "    %s", fix->command);
         end_line(page);
+        put(page, FAINT, "    # %s", fix->text);
+    } else {
+        put(page, NULL, " %s", is_repeat ? "the command above cures this too" : fix->text);
     }
+    end_line(page);
 }
 
 static void put_finding(struct page *page, const struct finding *finding,

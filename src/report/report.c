@@ -54,6 +54,11 @@ void report_conclude(struct arena *arena, struct report *report, bool is_unjudge
             if (finding->severity == severity)
                 vec_push(arena, &sorted, *finding);
     report->findings = sorted;
+    vec_each (finding, report->findings) { // each is one line, whatever names it quotes
+        finding->summary = text_printable(arena, finding->summary);
+        vec_each (line, finding->evidence)
+            *line = text_printable(arena, *line);
+    }
     report->schema = REPORT_SCHEMA;
     report->verdict = report_count(report, SEVERITY_ERROR)      ? OUTCOME_ERROR
                       : is_unjudged || report->unreadable.count ? OUTCOME_INCOMPLETE

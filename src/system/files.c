@@ -207,6 +207,7 @@ static int stat_located(const char *located, struct file_info *info)
         .size = (uint64_t)status.st_size,
         .anyone_may_write = mode & S_IWOTH,
         .is_sticky = mode & S_ISVTX,
+        .is_setuid = mode & S_ISUID,
         .changes_identity = ((mode & S_ISUID) && status.st_uid != getuid()) ||
                             (sets_group && status.st_gid != getgid()),
     };

@@ -16,7 +16,7 @@ struct file_info {
     enum file_type type;
     struct file_id id;
     uint64_t size;
-    bool anyone_may_write, is_sticky;
+    bool anyone_may_write, is_sticky, is_setuid;
     bool changes_identity; // executing it would give this user another user or group ID
 };
 

@@ -89,7 +89,7 @@ def test_tree_shows_why_each_copy_won_and_what_it_hid(site):
 
 def test_one_file_by_two_routes_hides_nothing(site):
     site.symlink("later", "lib")
-    assert site.libs("--tree", site / "app").objects[0]["hides"] == []
+    assert site.libs("--tree", site / "app").objects[0].get("hides") is None
 
 
 def test_missing_library_is_not_buried_under_its_symbols(site):
