@@ -56,7 +56,7 @@ def measure(mpi: Mpi, folder: Path, hosts: str, label: str, rounds: int) -> list
     check, app = [JOBDOCTOR, "check", "--", *launch], str(folder / f"app.{mpi.suffix}")
     commands = {
         # Hydra can die of SIGPIPE when a rank ends before the end of its input is passed on.
-        "launcher": Command([*launch, *mpi.forwarding, "/bin/true"], (0, -13, 255), env),
+        "launcher": Command([*launch, *mpi.forwarding, "/bin/true"], (0, -13, 141, 255), env),
         "healthy": Command([*check, *mpi.forwarding, app], (0,), env),
     }
     if "," in hosts:

@@ -81,7 +81,7 @@ def test_healthy_script(job, first_line):
     job.write("job.sh", f"{first_line}\nexec ./app\n", 0o755)
     job.works("./job.sh")
     report = job.check("./job.sh")
-    assert (report.status, report.findings) == (0, []), report
+    assert (report.status, report.findings) == (0, []), str(report)
     assert report.not_checked, "what the script goes on to start is unknown, and that must be said"
 
 

@@ -137,7 +137,7 @@ def test_no_all_clear_for_hosts_that_lack_jobdoctor(job, mpi):
             timeout=PATIENCE,
         )
     report = Report(done)
-    assert report.status in (1, 3), report
+    assert report.status in (1, 3), str(report)
     assert "program-not-found" not in report.codes, "./app is there; only jobdoctor is not"
 
 
@@ -176,7 +176,7 @@ def test_refusing_host_is_named(job, line):
     job.fails(line, complaint)
 
     report = check_in_time(job, line)
-    assert (report.status, report.codes) == (1, ["host-silent"]), report
+    assert (report.status, report.codes) == (1, ["host-silent"]), str(report)
     assert report.only("host-silent")["hosts"] == ["n2"]
     assert re.search(complaint, words(report.only("host-silent")))
 

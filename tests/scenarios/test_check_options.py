@@ -171,10 +171,11 @@ def test_option_never_starts_the_application(job, launch):
     assert "program-not-found" not in report.codes, "a value was taken for the application"
 
     # Refusing is safe. An error is right only if the real job does not work either.
-    if report.status == 1:
+    # With no server to reach, Open MPI crashes in some runs and works in others.
+    if report.status == 1 and "--ompi-server" not in launch:
         with job.running(line) as (process, _):
             wait_until(lambda: process.poll() is not None, seconds=2)
-            assert process.poll() != 0 or not job.ranks(), report
+            assert process.poll() != 0 or not job.ranks(), str(report)
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ def test_output_files_are_left_alone(job, line):
     earlier = job.write("out", "results of an earlier run")
     files = sorted(job.folder.rglob("*"))
     report = job.check(line)
-    assert (report.status, report.findings) == (0, []), report
+    assert (report.status, report.findings) == (0, []), str(report)
     assert earlier.read_text() == "results of an earlier run"
     assert sorted(job.folder.rglob("*")) == files
 
@@ -153,7 +153,7 @@ def test_an_unmarked_script_is_the_application(job, launch):
     job.write("site.sh", '#!/bin/sh\ntouch ran\nexec "$@"\n', 0o755)
     report = job.check(f"{launch} ./site.sh ./app")
     assert not (job.folder / "ran").exists()
-    assert report.status == 0 and report.not_checked, report
+    assert report.status == 0 and report.not_checked, str(report)
 
 
 @pytest.mark.parametrize(

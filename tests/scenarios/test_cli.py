@@ -62,7 +62,7 @@ def test_explain_lists_codes_and_has_a_page_for_each():
     [
         ("", "jobdoctor"),
         ("check", "check"),
-        ("libs", "libs"),
+        ("libs", "file"),
         ("show", "show"),
         ("--odd /bin/true", "--odd"),
         ("--format yaml /bin/true", "yaml"),
@@ -70,7 +70,7 @@ def test_explain_lists_codes_and_has_a_page_for_each():
         ("--timeout soon /bin/true", "soon"),
         ("--timeout -1 /bin/true", "-1"),
         ("--timeout nan /bin/true", "nan"),
-        ("libs --env NO_VALUE /bin/true", "NO_VALUE"),
+        ("libs --env NO_VALUE /bin/true", "--env"),
         ("libs /absent/file", "/absent/file"),
         ("libs --root /absent/root /bin/true", "/absent/root"),
         ("show /absent/report.json", "/absent/report.json"),

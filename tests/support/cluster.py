@@ -53,7 +53,8 @@ class _Place:
     def prefix(self, folder, env):
         """The words that run a command here, with `env` on top of the login environment."""
         kept = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
-        settings = {**self.login, **kept, "PWD": folder, **env}
+        # Hydra's -envlist overlooks the last variable of the environment, so that is a spare one.
+        settings = {**self.login, **kept, "PWD": folder, **env, "LAST": ""}
         assignments = [f"{name}={value}" for name, value in settings.items()]
         return [*self.entry, "env", "-i", "--default-signal", f"--chdir={folder}", *assignments]
 

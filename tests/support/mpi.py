@@ -206,13 +206,13 @@ class Job:
         """The real job works, and jobdoctor has nothing to say."""
         self.works(line, expected)
         report = self.check(line, *flags)
-        assert (report.status, report.verdict, report.findings) == (0, "ok", []), report
+        assert (report.status, report.verdict, report.findings) == (0, "ok", []), str(report)
         return report
 
     def has_error(self, line, code, *flags):
         """jobdoctor finds this error and nothing else. Returns the finding."""
         report = self.check(line, *flags)
-        assert (report.status, report.verdict, report.codes) == (1, "error", [code]), report
+        assert (report.status, report.verdict, report.codes) == (1, "error", [code]), str(report)
         return report.only(code)
 
     def is_repaired(self, finding, confidence, expected=1):
