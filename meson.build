@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 0.61',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'],
+  default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=2', 'debug=true', 'b_lto=true'],
 )
 
 cc = meson.get_compiler('c')
@@ -32,6 +32,7 @@ libraries = [
   dependency('libelf', static: is_static),
   dependency('jansson', static: is_static),
   dependency('zlib', static: is_static),
+  dependency('threads'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
 cc.has_header('uthash.h', required: true)
@@ -54,3 +55,5 @@ executable(
   link_args: is_static ? ['-static'] : [],
   install: true,
 )
+
+subdir('tests/unit')

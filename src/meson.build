@@ -64,5 +64,6 @@ sources = files(
   'system/glob.c',
   'system/host.c',
   'system/output.c',
+  'system/parallel.c',
   'system/search_path.c',
 )

@@ -32,7 +32,7 @@ struct arena {
 
 static void *allocate(size_t size)
 {
-    void *memory = calloc(1, size);
+    void *memory = malloc(size);
     if (!memory) {
         fputs("jobdoctor: out of memory\n", stderr);
         _Exit(2);
@@ -42,7 +42,7 @@ static void *allocate(size_t size)
 
 struct arena *arena_create(void)
 {
-    return allocate(sizeof(struct arena));
+    return memset(allocate(sizeof(struct arena)), 0, sizeof(struct arena));
 }
 
 void arena_destroy(struct arena *arena)
@@ -69,7 +69,7 @@ void *arena_alloc(struct arena *arena, size_t size)
 {
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (size >= BLOCK_SIZE / 4)
-        return add_block(arena, size);
+        return memset(add_block(arena, size), 0, size);
     if (size >= arena->left) {
         arena->next = add_block(arena, BLOCK_SIZE);
         arena->left = BLOCK_SIZE;
@@ -77,7 +77,7 @@ void *arena_alloc(struct arena *arena, size_t size)
     char *memory = arena->next;
     arena->next += size;
     arena->left -= size;
-    return memory;
+    return memset(memory, 0, size);
 }
 
 void *arena_copy(struct arena *arena, const void *from, size_t size)
@@ -89,4 +89,14 @@ void *arena_copy(struct arena *arena, const void *from, size_t size)
 void arena_defer(struct arena *arena, void (*release)(void *), void *resource)
 {
     arena->deferred = ARENA_NEW(arena, struct deferred, arena->deferred, release, resource);
+}
+
+static void destroy_child(void *child)
+{
+    arena_destroy(child);
+}
+
+void arena_adopt(struct arena *arena, struct arena *child)
+{
+    arena_defer(arena, destroy_child, child);
 }

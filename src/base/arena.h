@@ -16,5 +16,8 @@ void *arena_copy(struct arena *arena, const void *from, size_t size)
 // Calls release(resource) when the arena is destroyed, newest first.
 void arena_defer(struct arena *arena, void (*release)(void *), void *resource);
 
+// Destroys `child` along with `arena`.
+void arena_adopt(struct arena *arena, struct arena *child);
+
 #define ARENA_NEW(arena, type, ...) ((type *)arena_copy(arena, &(type){__VA_ARGS__}, sizeof(type)))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

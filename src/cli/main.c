@@ -120,6 +120,9 @@ int main(int count, char **words)
         options_read(arena, (strings){(const char **)words, (size_t)count, 0}, &options);
     enum status status = error ? refuse(text_format(arena, "%s (see jobdoctor --help)", error))
                                : act(arena, &options);
+    // Exiting frees everything at once, which is faster than unmapping each library.
+#ifdef __SANITIZE_ADDRESS__
     arena_destroy(arena);
+#endif
     return (int)status;
 }

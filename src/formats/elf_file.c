@@ -144,9 +144,10 @@ static void read_notes(const struct elf_layout *layout, const GElf_Phdr *segment
 
 static const char *read_dynamic(struct elf_layout *layout, uint64_t address)
 {
-    enum { MOST_ENTRIES = 65536 };
+    enum { USUAL_ENTRIES = 40, MOST_ENTRIES = 65536 };
     Elf_Data *table = elf_layout_table(layout, address, MOST_ENTRIES * sizeof(GElf_Dyn), ELF_T_DYN);
     GElf_Dyn entry = {.d_tag = DT_NEEDED};
+    vec_reserve(layout->arena, &layout->dynamic, USUAL_ENTRIES);
     while (table && gelf_getdyn(table, (int)layout->dynamic.count, &entry) && entry.d_tag)
         vec_push(layout->arena, &layout->dynamic, entry);
     if (entry.d_tag != DT_NULL)
@@ -267,11 +268,23 @@ static void end_elf(void *elf)
     elf_end(elf);
 }
 
+// libelf skips a section table that is cut short, and reading one would cost more than all else.
+static size_t size_without_sections(struct bytes content, const struct elf_file *file)
+{
+    if (file->architecture.bits != 64)
+        return content.size;
+    uint64_t start = bytes_number(content, offsetof(Elf64_Ehdr, e_shoff), 8);
+    uint64_t count = bytes_number(content, offsetof(Elf64_Ehdr, e_shnum), 2);
+    return count && start + count * sizeof(Elf64_Shdr) == content.size ? content.size - 1
+                                                                       : content.size;
+}
+
 static const char *read_contents(struct elf_layout *layout, struct elf_file *file)
 {
     GElf_Ehdr header;
     elf_version(EV_CURRENT);
-    layout->elf = elf_memory((char *)layout->content.data, layout->content.size);
+    layout->elf =
+        elf_memory((char *)layout->content.data, size_without_sections(layout->content, file));
     arena_defer(layout->arena, end_elf, layout->elf);
     if (!layout->elf || !gelf_getehdr(layout->elf, &header))
         return text_format(layout->arena, "it is malformed: %s", elf_errmsg(-1));

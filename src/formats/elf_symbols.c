@@ -101,7 +101,8 @@ static bool read_defined_versions(struct elf_symbols *symbols, uint64_t address)
         if (!gelf_getverdef(table, at, &definition) || symbols->defined.count > VERSION_INDEX ||
             !gelf_getverdaux(table, advance(at, definition.vd_aux), &entry))
             return false;
-        struct elf_version version = {.name = elf_layout_name(layout, entry.vda_name)};
+        struct elf_version version = {.name = elf_layout_name(layout, entry.vda_name),
+                                      .hash = definition.vd_hash};
         if (!version.name)
             return false;
         vec_push(layout->arena, &symbols->defined, version);
@@ -141,8 +142,9 @@ elf_versions elf_versions_defined(const struct elf_file *file)
 bool elf_defines_version(const struct elf_file *file, const char *name)
 {
     elf_versions defined = elf_versions_defined(file);
+    unsigned long hash = elf_hash(name);
     vec_each (version, defined)
-        if (strcmp(version->name, name) == 0)
+        if (version->hash == hash && strcmp(version->name, name) == 0)
             return true;
     return false;
 }
@@ -180,7 +182,6 @@ struct elf_import elf_import_named(const char *name)
 
 // How each symbol is used, by its index. A symbol that no relocation names is never looked up.
 enum { USED_AT_LOAD = 1, USED_BY_CALL = 2, USED_BY_COPY = 4 };
-typedef VEC(uint8_t) symbol_uses;
 
 struct relocation_table {
     uint64_t address, size;
@@ -188,9 +189,11 @@ struct relocation_table {
     uint64_t relative_count; // those come first, and name no symbol
 };
 
-static bool note_uses(struct arena *arena, const struct elf_file *file,
-                      struct relocation_table table, symbol_uses *uses)
+static bool note_uses(struct arena *arena, struct elf_imports *imports,
+                      struct relocation_table table)
 {
+    const struct elf_file *file = imports->file;
+    typeof(imports->uses) *uses = &imports->uses;
     const struct elf_symbols *symbols = file->symbols;
     Elf *elf = symbols->layout->elf;
     Elf_Type type = table.has_addends ? ELF_T_RELA : ELF_T_REL;
@@ -225,9 +228,9 @@ static bool note_uses(struct arena *arena, const struct elf_file *file,
     return true;
 }
 
-static bool note_all_uses(struct arena *arena, const struct elf_file *file, symbol_uses *uses)
+static bool note_all_uses(struct arena *arena, struct elf_imports *imports)
 {
-    const struct elf_layout *layout = file->symbols->layout;
+    const struct elf_layout *layout = imports->file->symbols->layout;
     const struct relocation_table tables[] = {
         {elf_layout_tag(layout, DT_RELA), elf_layout_tag(layout, DT_RELASZ), true,
          elf_layout_tag(layout, DT_RELACOUNT)},
@@ -237,35 +240,43 @@ static bool note_all_uses(struct arena *arena, const struct elf_file *file, symb
          elf_layout_tag(layout, DT_PLTREL) == DT_RELA, 0},
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        if (!note_uses(arena, file, tables[i], uses))
+        if (!note_uses(arena, imports, tables[i]))
             return false;
     return true;
 }
 
-const char *elf_imports_read(struct arena *arena, const struct elf_file *file, elf_imports *imports)
+struct elf_imports elf_imports_begin(struct arena *arena, const struct elf_file *file)
 {
-    const struct elf_symbols *symbols = file->symbols;
-    symbol_uses uses = {0};
-    *imports = (elf_imports){0};
-    if (symbols && !note_all_uses(arena, file, &uses))
-        return "its relocations are malformed";
-    for (size_t index = 0; index < uses.count; index++) {
+    struct elf_imports imports = {file};
+    if (file->symbols && !note_all_uses(arena, &imports))
+        imports.defect = "its relocations are malformed";
+    return imports;
+}
+
+bool elf_imports_next(struct elf_imports *imports, struct elf_import *import)
+{
+    const struct elf_symbols *symbols = imports->file->symbols;
+    while (!imports->defect && imports->next < imports->uses.count) {
         GElf_Sym symbol;
-        uint8_t use = uses.items[index];
+        size_t index = imports->next++;
+        uint8_t use = imports->uses.items[index];
         if (!use || !gelf_getsym(symbols->table, (int)index, &symbol) ||
             (symbol.st_shndx != SHN_UNDEF && !(use & USED_BY_COPY)) ||
             GELF_ST_BIND(symbol.st_info) == STB_LOCAL)
             continue;
         const char *name = elf_layout_name(symbols->layout, symbol.st_name);
-        if (!name)
-            return "a symbol's name lies outside its string table";
-        struct elf_import *import = vec_push(arena, imports, elf_import_named(name));
+        if (!name) {
+            imports->defect = "a symbol's name lies outside its string table";
+            break;
+        }
+        *import = elf_import_named(name);
         import->version = version_at(symbols, version_index_of(symbols, index));
+        import->is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK;
         import->is_called = use & USED_BY_CALL;
         import->is_lazy = use == USED_BY_CALL;
-        import->is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK;
+        return true;
     }
-    return NULL;
+    return false;
 }
 
 struct lookup {

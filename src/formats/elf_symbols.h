@@ -8,6 +8,7 @@ struct elf_version {
     const char *name;
     const char *library; // the needed name that should define it; NULL in a definition
     bool is_weak, is_hidden;
+    uint32_t hash; // in a definition
 };
 typedef VEC(struct elf_version) elf_versions;
 
@@ -19,7 +20,14 @@ struct elf_import {
     bool is_called; // through the procedure linkage table
     bool is_lazy;   // and only so: the loader may wait for the first call
 };
-typedef VEC(struct elf_import) elf_imports;
+
+// A cursor over the symbols that a file's relocations need from elsewhere.
+struct elf_imports {
+    const struct elf_file *file;
+    VEC(uint8_t) uses; // by symbol index
+    size_t next;
+    const char *defect; // why they could not all be read
+};
 
 elf_versions elf_versions_needed(const struct elf_file *file);
 // Includes the file's own name, as the loader's check does.
@@ -27,9 +35,8 @@ elf_versions elf_versions_defined(const struct elf_file *file);
 bool elf_defines_version(const struct elf_file *file, const char *name);
 bool elf_has_symbol_versions(const struct elf_file *file);
 
-// The symbols that its relocations need from elsewhere. Returns any defect.
-const char *elf_imports_read(struct arena *arena, const struct elf_file *file,
-                             elf_imports *imports);
+struct elf_imports elf_imports_begin(struct arena *arena, const struct elf_file *file);
+bool elf_imports_next(struct elf_imports *imports, struct elf_import *import);
 struct elf_import elf_import_named(const char *name);
 
 // musl compares no versions, and knows neither indirect functions nor symbols at address 0.

@@ -157,5 +157,5 @@ void targets_survey(struct arena *arena, const struct targets_request *request,
                  "there is no program or library to check");
         survey->is_unjudged = true;
     }
-    arena_destroy(walker.mender.store->arena);
+    arena_adopt(arena, walker.mender.store->arena);
 }

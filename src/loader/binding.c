@@ -2,7 +2,7 @@
 
 #include "base/environment.h"
 #include "formats/demangle.h"
-#include "loader/search.h"
+#include "system/parallel.h"
 
 // Whether a symbol resolves does not depend on which definition wins. So once a file's imports
 // have resolved, they resolve in any scope that holds the same providers.
@@ -140,67 +140,94 @@ static void add_undefined(struct process *process, size_t first, const struct lo
                 !(bind_now && *bind_now));
 }
 
-static void bind_in_order(struct process *process, loaded_list scope, const struct loaded *object,
-                          elf_imports imports)
+// The loader's own way, which finds every fault.
+static void bind_in_order(struct process *process, loaded_list scope, const struct loaded *object)
 {
+    struct arena *scratch = arena_create();
+    struct elf_imports imports = elf_imports_begin(scratch, object->image->elf);
     size_t first = process->faults.count;
-    vec_each (import, imports) {
-        size_t at = find_provider(process, scope, object, import);
-        bool aborts = at < scope.count && import->version && import->version->library &&
-                      scope.items[at] == map_get(&process->asked_names, import->version->library) &&
+    for (struct elf_import import; elf_imports_next(&imports, &import);) {
+        size_t at = find_provider(process, scope, object, &import);
+        bool aborts = process->runtime->aborts_without_versions && at < scope.count &&
+                      import.version && import.version->library &&
+                      scope.items[at] == map_get(&process->asked_names, import.version->library) &&
                       !elf_has_symbol_versions(scope.items[at]->image->elf);
-        if ((at == scope.count && !import->is_weak) || aborts)
-            add_undefined(process, first, object, import, aborts);
+        if ((at == scope.count && !import.is_weak) || aborts)
+            add_undefined(process, first, object, &import, aborts);
     }
+    if (imports.defect)
+        vec_add(process->arena, &process->faults, FAULT_LIBRARY_INVALID, .name = object->name,
+                .needed_by = object->needed_by ? object->needed_by->path : NULL,
+                .path = object->path, .detail = imports.defect);
+    arena_destroy(scratch);
 }
 
+// The quick way to learn that there is no fault. It shares nothing that it changes.
+struct shortcut {
+    const struct process *process;
+    loaded_list scope;
+    const struct loaded *object;
+    bool is_bound;
+    size_t provider_count;
+    const struct image *providers[32]; // a file with more takes the slow way
+};
+
 // Asks the likeliest providers first: those that have provided before, then direct dependencies.
-static void bind_in_any_order(struct arena *scratch, struct process *process, loaded_list scope,
-                              const struct loaded *object, elf_imports imports)
+static void bind_in_any_order(void *shortcuts, size_t index)
 {
-    struct arena *lasting = process->request.store->arena;
-    struct binding binding = {.libc = process->runtime->libc};
-    size_t first = process->faults.count;
+    struct shortcut *shortcut = (struct shortcut *)shortcuts + index;
+    const struct loaded *object = shortcut->object;
+    struct arena *scratch = arena_create();
     loaded_list order = {0};
-    vec_reserve(scratch, &order, object->dependencies.count + scope.count);
+    vec_reserve(scratch, &order, object->dependencies.count + shortcut->scope.count);
     vec_append(scratch, &order, object->dependencies);
-    vec_append(scratch, &order, scope);
-    vec_each (import, imports) {
-        if (import->is_weak)
+    vec_append(scratch, &order, shortcut->scope);
+    struct elf_imports imports = elf_imports_begin(scratch, object->image->elf);
+    bool is_bound = true;
+    for (struct elf_import import; is_bound && elf_imports_next(&imports, &import);) {
+        if (import.is_weak)
             continue;
-        size_t at = find_provider(process, order, object, import);
-        if (at == order.count) {
-            add_undefined(process, first, object, import, false);
+        size_t at = find_provider(shortcut->process, order, object, &import);
+        bool is_new = at >= shortcut->provider_count;
+        is_bound = at < order.count &&
+                   !(is_new && shortcut->provider_count == COUNT_OF(shortcut->providers));
+        if (!is_bound || !(at || is_new))
             continue;
-        }
         struct loaded *provider = order.items[at];
-        if (at >= binding.providers.count)
-            vec_push(lasting, &binding.providers, provider->image);
+        if (is_new)
+            shortcut->providers[shortcut->provider_count++] = provider->image;
         for (; at; at--)
             order.items[at] = order.items[at - 1];
         order.items[0] = provider;
     }
-    if (first == process->faults.count)
-        object->image->binding = arena_copy(lasting, &binding, sizeof binding);
+    shortcut->is_bound = is_bound && !imports.defect;
+    arena_destroy(scratch);
 }
 
-static void check_symbols(struct process *process, loaded_list scope, const struct loaded *object)
+static void check_symbols(struct process *process, loaded_list scope, loaded_list unchecked)
 {
-    bool order_matters = may_abort(process, object);
-    if (!order_matters && is_still_bound(process, object->image->binding))
-        return;
-    struct arena *scratch = arena_create();
-    elf_imports imports;
-    const char *defect = elf_imports_read(scratch, object->image->elf, &imports);
-    if (defect)
-        vec_add(process->arena, &process->faults, FAULT_LIBRARY_INVALID, .name = object->name,
-                .needed_by = object->needed_by ? object->needed_by->path : NULL,
-                .path = object->path, .detail = defect);
-    else if (order_matters)
-        bind_in_order(process, scope, object, imports);
-    else
-        bind_in_any_order(scratch, process, scope, object, imports);
-    arena_destroy(scratch);
+    struct arena *lasting = process->request.store->arena;
+    VEC(struct shortcut) shortcuts = {0};
+    size_t unbound = 0;
+    vec_each (object, unchecked)
+        unbound += !is_still_bound(process, (*object)->image->binding);
+    vec_reserve(process->arena, &shortcuts, unbound);
+    vec_each (object, unchecked)
+        if (!is_still_bound(process, (*object)->image->binding))
+            vec_add(process->arena, &shortcuts, process, scope, *object);
+    parallel_for(shortcuts.count, bind_in_any_order, shortcuts.items);
+    vec_each (shortcut, shortcuts) {
+        if (!shortcut->is_bound)
+            continue;
+        struct binding *binding =
+            ARENA_NEW(lasting, struct binding, .libc = process->runtime->libc);
+        for (size_t i = 0; i < shortcut->provider_count; i++)
+            vec_push(lasting, &binding->providers, shortcut->providers[i]);
+        shortcut->object->image->binding = binding;
+    }
+    vec_each (object, unchecked)
+        if (!is_still_bound(process, (*object)->image->binding) || may_abort(process, *object))
+            bind_in_order(process, scope, *object);
 }
 
 void binding_check(struct process *process, loaded_list scope)
@@ -226,6 +253,5 @@ void binding_check(struct process *process, loaded_list scope)
     // Past a missing library or version, undefined symbols would only be more symptoms of it.
     if (!is_whole || process->faults.count > first)
         return;
-    vec_each (object, unchecked)
-        check_symbols(process, scope, *object);
+    check_symbols(process, scope, unchecked);
 }

@@ -59,7 +59,8 @@ static bool search_step(struct process *process, const struct search_step *step,
         enum verdict verdict = process->rules->judge(process, image, &why);
         if (verdict == VERDICT_ABSENT && image->error != EACCES)
             continue;
-        if (verdict == VERDICT_TAKE && image_is_noexec(image, files, candidate->path)) {
+        if (verdict == VERDICT_TAKE &&
+            store_is_noexec(process->request.store, files, image, candidate->path)) {
             verdict = VERDICT_FATAL;
             why = "its file system is mounted noexec";
         }

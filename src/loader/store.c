@@ -1,5 +1,6 @@
 #include "loader/store.h"
 
+#include "base/path.h"
 #include "system/host.h"
 
 struct store *store_create(struct arena *arena)
@@ -17,7 +18,7 @@ static struct image *read_image(struct store *store, const struct files *files, 
     if (*slot)
         return *slot;
     struct image *image = *slot = ARENA_NEW(store->arena, struct image, .info = info);
-    image->error = files_map(store->arena, files, path, &image->content);
+    image->error = files_map_known(store->arena, files, path, &info, &image->content);
     if (!image->error) {
         image->elf = elf_file_read(store->arena, image->content);
         vec_push(store->arena, &store->images, image);
@@ -36,12 +37,20 @@ struct image *store_image(struct store *store, const struct files *files, const 
     return *slot;
 }
 
-bool image_is_noexec(struct image *image, const struct files *files, const char *path)
+// Files of one folder and device share a mount, so one answer serves them all.
+bool store_is_noexec(struct store *store, const struct files *files, const struct image *image,
+                     const char *path)
 {
-    if (!image->noexec_is_known)
-        image->is_noexec = files_mounted_noexec(files, path);
-    image->noexec_is_known = true;
-    return image->is_noexec;
+    size_t length = (size_t)(path_name(path) - path);
+    if (store->last_executable.folder && image->info.id.device == store->last_executable.device &&
+        strncmp(path, store->last_executable.folder, length) == 0 &&
+        !store->last_executable.folder[length])
+        return false;
+    if (files_mounted_noexec(files, path))
+        return true;
+    store->last_executable.folder = path[0] == '/' ? text_slice(store->arena, path, length) : NULL;
+    store->last_executable.device = image->info.id.device;
+    return false;
 }
 
 void store_trim(const struct store *store)

@@ -15,7 +15,6 @@ struct image {
     const struct runtime *runtime;
     struct binding *binding;
     uint64_t scope_stamp;
-    bool is_noexec, noexec_is_known;
 };
 
 struct store {
@@ -23,12 +22,17 @@ struct store {
     struct map by_path, by_id;
     struct map directories;
     VEC(struct image *) images;
+    struct {
+        const char *folder;
+        uint64_t device;
+    } last_executable;
     uint64_t scope_stamp;
 };
 
 struct store *store_create(struct arena *arena);
 // Never NULL. A store serves one root, with or without overlays.
 struct image *store_image(struct store *store, const struct files *files, const char *path);
-bool image_is_noexec(struct image *image, const struct files *files, const char *path);
+bool store_is_noexec(struct store *store, const struct files *files, const struct image *image,
+                     const char *path);
 // Gives back the mapped pages once the process has grown large.
 void store_trim(const struct store *store);

@@ -279,28 +279,36 @@ static void unmap(void *mapping)
     munmap((void *)content->data, content->size);
 }
 
-int files_map(struct arena *arena, const struct files *files, const char *path,
-              struct bytes *content)
+int files_map_known(struct arena *arena, const struct files *files, const char *path,
+                    const struct file_info *info, struct bytes *content)
 {
     static const int refusals[] = {
         [FILE_DIRECTORY] = EISDIR, [FILE_PIPE] = ESPIPE, [FILE_DEVICE] = ENODEV};
     char located[PATH_MAX];
-    struct file_info info = {0};
     *content = (struct bytes){0};
-    int error = locate(files, path, located);
-    if (error || (error = stat_located(located, &info)) || (error = refusals[info.type]))
+    int error = refusals[info->type] ? refusals[info->type] : locate(files, path, located);
+    if (error)
         return error;
     int file = open(located, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return errno;
-    void *data = info.size ? mmap(NULL, info.size, PROT_READ, MAP_PRIVATE, file, 0) : NULL;
+    void *data = info->size ? mmap(NULL, info->size, PROT_READ, MAP_PRIVATE, file, 0) : NULL;
     error = data == MAP_FAILED ? errno : 0;
     close(file);
     if (data && !error) {
-        *content = (struct bytes){data, info.size};
+        *content = (struct bytes){data, info->size};
         arena_defer(arena, unmap, arena_copy(arena, content, sizeof *content));
     }
     return error;
+}
+
+int files_map(struct arena *arena, const struct files *files, const char *path,
+              struct bytes *content)
+{
+    struct file_info info;
+    *content = (struct bytes){0};
+    int error = files_stat(files, path, &info);
+    return error ? error : files_map_known(arena, files, path, &info, content);
 }
 
 void files_release_pages(struct bytes content)

@@ -56,6 +56,9 @@ bool files_runs_privileged(const struct files *files, const char *path);
 // Maps a regular file until the arena ends. Anything else is refused without being opened.
 int files_map(struct arena *arena, const struct files *files, const char *path,
               struct bytes *content);
+// The same, for a caller that already has the file's details.
+int files_map_known(struct arena *arena, const struct files *files, const char *path,
+                    const struct file_info *info, struct bytes *content);
 // Gives back the memory behind a mapping, which stays valid.
 void files_release_pages(struct bytes content);
 // Why a file cannot be read, for an error from files_map or files_stat.

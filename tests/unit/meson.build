@@ -1,0 +1,12 @@
+cmocka = dependency('cmocka', required: false)
+if cmocka.found()
+  foreach name : ['base', 'wire']
+    program = executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      dependencies: [core, cmocka],
+      build_by_default: false,
+    )
+    test(name, program)
+  endforeach
+endif
