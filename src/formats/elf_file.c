@@ -52,7 +52,7 @@ const char *elf_architecture_name(struct arena *arena, struct elf_architecture a
 static const char *describe_foreign_content(struct bytes content)
 {
     struct bytes start = bytes_slice(content, 0, content.size < 512 ? content.size : 512);
-    if (!content.size)
+    if (!start.data)
         return "the file is empty";
     if (bytes_start_with(start, "version https://git-lfs"))
         return "it is a Git LFS pointer, not an ELF file";

@@ -2,14 +2,14 @@
 
 #include "rules/audience.h"
 
-static const struct loading *local_loading(const struct survey *survey)
+static objects local_objects(const struct survey *survey)
 {
     if (survey->files_checked > 1)
-        return NULL;
+        return (objects){0};
     vec_each (sighting, survey->sightings)
         if (text_equal(sighting->host, survey->local_host))
-            return sighting->loading;
-    return survey->home ? survey->home->loading : NULL;
+            return sighting->loading->objects;
+    return survey->home ? survey->home->loading->objects : (objects){0};
 }
 
 static void list_trees(struct arena *arena, const struct survey *survey, struct report *report)
@@ -66,9 +66,7 @@ struct report rules_judge(struct arena *arena, const struct survey *survey, bool
     report.hosts = everyone.hosts;
     strings_sort(report.hosts);
 
-    const struct loading *local = local_loading(survey);
-    if (local)
-        report.objects = local->objects;
+    report.objects = local_objects(survey);
     if (wants_trees)
         list_trees(arena, survey, &report);
     report_conclude(arena, &report, is_unjudged);
