@@ -38,10 +38,20 @@ libraries = [
 cc.has_header('uthash.h', required: true)
 
 subdir('src')
+libelf_patch = []
+uses_libelf = '#include <libelf.h>\nint main(void) { return elf_end(elf_memory(0, 0)); }'
+if is_static and not cc.links(uses_libelf, dependencies: libraries, name: 'static libelf')
+  libelf_patch = files('src/formats/libelf_trees.c')
+endif
+
+# Each agent builds its own programs, adds to `sources`, and names what it built in `parts`.
+parts = ''
+
 core = declare_dependency(
   link_with: static_library('core', sources, include_directories: 'src', dependencies: libraries),
   include_directories: 'src',
   dependencies: libraries,
+  sources: libelf_patch,
 )
 
 executable(
@@ -50,6 +60,7 @@ executable(
   c_args: [
     '-DJOBDOCTOR_VERSION="@0@"'.format(meson.project_version()),
     '-DJOBDOCTOR_LINKING="@0@"'.format(is_static ? 'static' : 'dynamically linked'),
+    '-DJOBDOCTOR_PARTS="@0@"'.format(parts),
   ],
   dependencies: core,
   link_args: is_static ? ['-static'] : [],

@@ -2,8 +2,8 @@
 
 #include "base/environment.h"
 #include "report/render.h"
+#include "system/files.h"
 #include "system/host.h"
-#include "system/output.h"
 
 static bool wants_colour(enum stream stream)
 {
@@ -12,20 +12,40 @@ static bool wants_colour(enum stream stream)
            !text_equal(environment_get(host_environment(), "TERM"), "dumb");
 }
 
-bool deliver_is_fleeting(const struct options *options)
+bool deliver_is_fleeting(const struct options *options, enum stream stream)
 {
-    return options->format == FORMAT_TEXT && !options->output && output_is_terminal(STREAM_OUT);
+    return options->format == FORMAT_TEXT && !options->output && output_is_terminal(stream);
 }
 
-enum status deliver_text(const char *text)
+int deliver_refusal(const char *format, ...)
 {
-    int error = output_write(STREAM_OUT, text, strlen(text));
-    if (error)
-        output_complain("cannot write to standard output: %s", strerror(error));
-    return error ? STATUS_USAGE : STATUS_OK;
+    struct arena *arena = arena_create();
+    va_list arguments;
+    va_start(arguments, format);
+    output_complain("%s", text_vformat(arena, format, arguments));
+    va_end(arguments);
+    arena_destroy(arena);
+    return STATUS_USAGE;
 }
 
-static enum status status_of(const struct options *options, const struct report *report)
+int deliver_text(const char *text, enum stream stream)
+{
+    int error = output_write(stream, text, strlen(text));
+    return error ? deliver_refusal("cannot write to standard %s: %s",
+                                   stream == STREAM_OUT ? "output" : "error", strerror(error))
+                 : STATUS_OK;
+}
+
+int deliver_load_report(struct arena *arena, const char *path, struct report *report)
+{
+    struct bytes json;
+    *report = (struct report){0};
+    int error = files_map(arena, files_live(arena), path, &json);
+    const char *why = error ? files_error_text(error) : report_from_json(arena, json, report);
+    return why ? deliver_refusal("cannot read the report %s: %s", path, why) : STATUS_OK;
+}
+
+static int status_of(const struct options *options, const struct report *report)
 {
     if (report->unreadable.count)
         return STATUS_USAGE;
@@ -35,24 +55,21 @@ static enum status status_of(const struct options *options, const struct report 
     return report->verdict == OUTCOME_INCOMPLETE ? STATUS_UNANSWERED : STATUS_OK;
 }
 
-enum status deliver_report(struct arena *arena, const struct options *options,
-                           const struct report *report)
+int deliver_report(struct arena *arena, const struct options *options, const struct report *report,
+                   enum stream stream)
 {
     vec_each (message, report->unreadable)
         output_complain("%s", *message);
-    const char *text =
-        options->format == FORMAT_JSON
-            ? report_to_json(arena, report)
-            : render_text(arena, report, !options->output && wants_colour(STREAM_OUT));
+    const char *text = options->format == FORMAT_JSON
+                           ? report_to_json(arena, report)
+                           : render_text(arena, report, !options->output && wants_colour(stream));
     if (!options->output)
-        return deliver_text(text) == STATUS_OK ? status_of(options, report) : STATUS_USAGE;
+        return deliver_text(text, stream) == STATUS_OK ? status_of(options, report) : STATUS_USAGE;
 
     int error = output_save(arena, options->output, text);
     // A report that cannot be saved is shown in full, so that the result is not lost.
-    const char *shown =
-        (error ? render_text : render_summary)(arena, report, wants_colour(STREAM_ERROR));
-    output_write(STREAM_ERROR, shown, strlen(shown));
-    if (error)
-        output_complain("cannot write %s: %s", options->output, strerror(error));
-    return error ? STATUS_USAGE : status_of(options, report);
+    deliver_text((error ? render_text : render_summary)(arena, report, wants_colour(STREAM_ERROR)),
+                 STREAM_ERROR);
+    return error ? deliver_refusal("cannot write %s: %s", options->output, strerror(error))
+                 : status_of(options, report);
 }

@@ -1,66 +1,57 @@
 #include "cli/options.h"
 
-#include "base/environment.h"
-
 #include <getopt.h>
 #include <stdlib.h>
 
-const char options_help[] =
-    "jobdoctor says why a CUDA or MPI job will not start, on which hosts, and how to fix it.\n"
-    "\n"
-    "Usage:\n"
-    "  jobdoctor [OPTIONS] COMMAND...            short for check\n"
-    "  jobdoctor check [OPTIONS] -- COMMAND...   will it start, on every host?\n"
-    "                                            The application itself is never started.\n"
-    "  jobdoctor libs [OPTIONS] PATH...          what loads, from where and why: files or folders\n"
-    "  jobdoctor explain [CODE]                  the page for a finding, or the list of codes\n"
-    "  jobdoctor show [OPTIONS] REPORT.json      render a saved report again\n"
-    "\n"
-    "Options:\n"
-    "  --format text|json   the form of the report (default: text)\n"
-    "  -o, --output FILE    write the report to FILE, and a summary to standard error\n"
-    "  --tree               also show every library, why it won, and the copies that it hides\n"
-    "  --strict             warnings fail too\n"
-    "  --env NAME=VALUE     judge with this variable set; may be repeated\n"
-    "  --root DIR           judge inside an unpacked image\n"
-    "  --timeout SECONDS    how long to wait for hosts (default: 20)\n"
-    "  --app WORD           mark the application; every word before it is really run\n"
-    "  -h, --help           this text\n"
-    "  -V, --version        the version, and what was built in\n"
-    "\n"
-    "Examples:\n"
-    "  jobdoctor mpirun -H n1,n2,n3 ./app\n"
-    "  jobdoctor check --app ./app -- mpiexec -n 8 ./bind.sh ./app input.dat\n"
-    "  jobdoctor libs --tree ./app\n"
-    "  jobdoctor libs --root rootfs --format json -o report.json rootfs/usr/bin\n"
-    "\n"
-    "Exit status: 0 no error, 1 an error was found, 2 wrong usage or unreadable input,\n"
-    "3 the main question went unanswered.\n";
+enum { LONGEST_TIMEOUT = 86400, OWN_OPTION = 256 };
 
-enum { DEFAULT_TIMEOUT = 20, LONGEST_TIMEOUT = 86400 };
-
-static const struct option long_options[] = {
-    {"format", required_argument, NULL, 'f'},
-    {"output", required_argument, NULL, 'o'},
-    {"tree", no_argument, NULL, 't'},
-    {"strict", no_argument, NULL, 's'},
-    {"env", required_argument, NULL, 'e'},
-    {"root", required_argument, NULL, 'r'},
-    {"timeout", required_argument, NULL, 'T'},
-    {"app", required_argument, NULL, 'a'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
-    {0},
+static const struct option common_options[] = {
+    {"format", required_argument, NULL, 'f'},  {"output", required_argument, NULL, 'o'},
+    {"timeout", required_argument, NULL, 't'}, {"strict", no_argument, NULL, 's'},
+    {"help", no_argument, NULL, 'h'},          {"version", no_argument, NULL, 'V'},
 };
 
-static const char *const action_names[] = {
-    [ACTION_CHECK] = "check", [ACTION_LIBS] = "libs",   [ACTION_EXPLAIN] = "explain",
-    [ACTION_SHOW] = "show",   [ACTION_AGENT] = "agent", [ACTION_HELP] = "help",
+struct parser {
+    struct arena *arena;
+    const struct verb *const *verbs;
+    struct options *options;
+    VEC(struct option) table;
+    const struct verb *override; // --help or --version
 };
 
-static const char *take_option(struct arena *arena, int option, const char *value,
-                               struct options *options)
+static const struct verb *verb_named(const struct parser *parser, const char *name)
 {
+    const struct verb *const *verb = parser->verbs;
+    while (*verb && !text_equal((*verb)->name, name))
+        verb++;
+    return *verb;
+}
+
+// Options may come before the verb, so the table holds those of every verb.
+static void list_options(struct parser *parser)
+{
+    struct arena *arena = parser->arena;
+    strings seen = {0};
+    for (size_t i = 0; i < COUNT_OF(common_options); i++)
+        vec_push(arena, &parser->table, common_options[i]);
+    for (const struct verb *const *verb = parser->verbs; *verb; verb++) {
+        strings entries = text_words(arena, (*verb)->own_options, " ");
+        vec_each (entry, entries)
+            strings_add_new(arena, &seen, *entry);
+    }
+    vec_each (entry, seen)
+        vec_add(arena, &parser->table, text_slice(arena, *entry, strcspn(*entry, "=?")),
+                text_ends(*entry, "=")   ? required_argument
+                : text_ends(*entry, "?") ? optional_argument
+                                         : no_argument,
+                NULL, OWN_OPTION + (int)parser->table.count);
+    vec_add(arena, &parser->table, 0);
+}
+
+static const char *take_option(struct parser *parser, int option, const char *value)
+{
+    struct arena *arena = parser->arena;
+    struct options *options = parser->options;
     char *end;
     switch (option) {
     case 'f':
@@ -68,89 +59,103 @@ static const char *take_option(struct arena *arena, int option, const char *valu
         return text_among(value, "text json")
                    ? NULL
                    : text_format(arena, "--format takes text or json, not \"%s\"", value);
-    case 'T':
+    case 't':
         options->timeout = strtod(value, &end);
         return !*end && options->timeout > 0 && options->timeout <= LONGEST_TIMEOUT
                    ? NULL
                    : text_format(arena, "--timeout takes seconds, above 0 and up to %d, not \"%s\"",
                                  LONGEST_TIMEOUT, value);
-    case 'e':
-        vec_push(arena, &options->assignments, value);
-        return assignment_name(arena, value) ? NULL : "--env takes NAME=VALUE";
-    case 'a':
-        vec_push(arena, &options->marks, value);
-        break;
     case 'o':
         options->output = value;
-        break;
-    case 'r':
-        options->root = value;
-        break;
-    case 't':
-        options->wants_tree = true;
-        break;
+        return NULL;
     case 's':
         options->is_strict = true;
-        break;
+        return NULL;
+    case 'h':
+    case 'V':
+        parser->override = verb_named(parser, option == 'h' ? "help" : "version");
+        return NULL;
     default:
-        options->action = option == 'h' ? ACTION_HELP : ACTION_VERSION;
+        strings_addf(arena, &options->own, "%s=%s", parser->table.items[option - OWN_OPTION].name,
+                     value ? value : "");
+        return NULL;
     }
-    return NULL;
 }
 
 // Reads the options that follow words[0], and leaves the rest in options->operands.
-static const char *read_options(struct arena *arena, strings words, bool stops_at_operand,
-                                struct options *options)
+static const char *read_options(struct parser *parser, strings words, bool stops_at_operand)
 {
+    struct arena *arena = parser->arena;
     words = vec_clone(arena, words);
     optind = opterr = 0;
-    for (int option;
-         (option = getopt_long((int)words.count, (char *const *)words.items,
-                               stops_at_operand ? "+:o:hV" : ":o:hV", long_options, NULL)) != -1;) {
+    for (int option; (option = getopt_long((int)words.count, (char *const *)words.items,
+                                           stops_at_operand ? "+:o:hV" : ":o:hV",
+                                           parser->table.items, NULL)) != -1;) {
+        const char *word = words.items[optind - 1];
         if (option == ':')
-            return text_format(arena, "%s needs a value", words.items[optind - 1]);
+            return text_format(arena, "%s needs a value", word);
         if (option == '?')
-            return optopt && !text_starts(words.items[optind - 1], "--")
+            return optopt && !text_starts(word, "--")
                        ? text_format(arena, "unknown option -%c", optopt)
-                       : text_format(arena, "unknown option %s", words.items[optind - 1]);
-        const char *error = take_option(arena, option, optarg, options);
+                       : text_format(arena, "unknown option %s", word);
+        // Before a "--", an optional value may also be the next word.
+        const char *value = optarg;
+        if (option >= OWN_OPTION && !value && (size_t)optind + 1 < words.count &&
+            parser->table.items[option - OWN_OPTION].has_arg == optional_argument &&
+            words.items[optind][0] != '-' && words.items[optind + 1][0] == '-' &&
+            strings_contain(strings_range(words, (size_t)optind, words.count), "--"))
+            value = words.items[optind++];
+        const char *error = take_option(parser, option, value);
         if (error)
             return error;
     }
-    options->operands = strings_range(words, (size_t)optind, words.count);
+    parser->options->operands = strings_range(words, (size_t)optind, words.count);
     return NULL;
 }
 
-static const char *check_operands(const struct options *options)
+static const char *find_foreign_option(struct arena *arena, const struct options *options)
 {
-    size_t count = options->operands.count;
-    if (options->action == ACTION_CHECK && !count)
-        return "name a command to check";
-    if (options->action == ACTION_LIBS && !count)
-        return "name a file or folder to check";
-    if (options->action == ACTION_SHOW && count != 1)
-        return "show takes one saved report";
-    if (options->action == ACTION_EXPLAIN && count > 1)
-        return "explain takes one code";
-    return options->action == ACTION_LIBS && options->marks.count ? "--app belongs to check" : NULL;
+    const char *own = options->verb->own_options ? options->verb->own_options : "";
+    own = text_replace(arena, text_replace(arena, own, "=", ""), "?", "");
+    vec_each (option, options->own) {
+        const char *name = text_slice(arena, *option, strcspn(*option, "="));
+        if (!text_among(name, own))
+            return text_format(arena, "%s does not take --%s", options->verb->name, name);
+    }
+    return NULL;
 }
 
-const char *options_read(struct arena *arena, strings words, struct options *options)
+const char *options_read(struct arena *arena, const struct verb *const *verbs, strings words,
+                         struct options *options)
 {
-    *options = (struct options){.action = ACTION_CHECK, .timeout = DEFAULT_TIMEOUT};
-    const char *error = read_options(arena, words, true, options);
-    if (error || options->action != ACTION_CHECK)
-        return error;
+    struct parser parser = {arena, verbs, options};
+    *options = (struct options){verbs[0]};
+    list_options(&parser);
+    const char *error = read_options(&parser, words, true);
     strings rest = options->operands;
-    if (!rest.count || text_equal(words.items[words.count - rest.count - 1], "--"))
-        return check_operands(options);
-    if (text_among(rest.items[0], "run gpu"))
-        return text_format(arena, "this version has no `%s` command", rest.items[0]);
-    for (enum action action = 0; action < COUNT_OF(action_names); action++) {
-        if (text_equal(rest.items[0], action_names[action])) {
-            options->action = action;
-            error = read_options(arena, rest, action == ACTION_CHECK, options);
-        }
+    bool may_be_verb = rest.count && !text_equal(words.items[words.count - rest.count - 1], "--");
+    if (!error && may_be_verb && verb_named(&parser, rest.items[0])) {
+        options->verb = verb_named(&parser, rest.items[0]);
+        error = read_options(&parser, rest, options->verb->takes_command);
     }
-    return error ? error : check_operands(options);
+    if (parser.override)
+        options->verb = parser.override;
+    return error || parser.override ? error : find_foreign_option(arena, options);
+}
+
+strings options_values(struct arena *arena, const struct options *options, const char *name)
+{
+    strings values = {0};
+    vec_each (option, options->own) {
+        const char *rest = text_after(*option, name);
+        if (rest && *rest == '=')
+            vec_push(arena, &values, rest + 1);
+    }
+    return values;
+}
+
+const char *options_value(struct arena *arena, const struct options *options, const char *name)
+{
+    strings values = options_values(arena, options, name);
+    return values.count ? vec_last(values) : NULL;
 }

@@ -1,9 +1,11 @@
 #include "inspect/agent.h"
 
 #include "base/environment.h"
+#include "facts/survey.h"
 #include "inspect/subject.h"
+#include "launch/errand.h"
+#include "launch/frames.h"
 #include "launch/launcher.h"
-#include "launch/wire.h"
 #include "system/host.h"
 #include "system/output.h"
 
@@ -91,7 +93,7 @@ bool agent_run(struct arena *arena, const char *errand_word)
 
     // Standard error is a pipe under every launcher, where standard output may be a terminal.
     const char *sender = text_format(arena, "%s%08x", sighting.key, host_unique_number());
-    strings frames = answer_encode(arena, errand.token, sender, &sighting);
+    strings frames = frames_encode(arena, errand.token, sender, &sighting_record, &sighting);
     vec_each (frame, frames)
         output_write(STREAM_ERROR, *frame, FRAME_SIZE);
     return true;

@@ -1,6 +1,7 @@
 #include "launch/attempt.h"
 
 #include "base/environment.h"
+#include "launch/errand.h"
 #include "system/host.h"
 #include "system/search_path.h"
 
@@ -50,7 +51,9 @@ static void add_segment(const struct probe *probe, const char *token, size_t ind
     if (launcher && errand.enters_directory)
         vec_append(arena, words, STRINGS(launcher->directory_option, "/"));
     vec_each (option, segment->options)
-        if (keeps_option(option->spec->role, is_lone, errand.enters_directory))
+        // Open MPI 5 would look for the agent itself under --path.
+        if (keeps_option(option->spec->role, is_lone, errand.enters_directory) &&
+            (option->spec->role != ROLE_SEARCH_PATH || segment->outer.count))
             vec_append(arena, words, option->words);
     vec_append(arena, words, segment->outer);
     vec_append(arena, words, STRINGS(probe->agent, "agent", errand_encode(arena, &errand)));
@@ -71,7 +74,7 @@ static struct attempt *start(const struct probe *probe, struct children *group, 
                                         environment_get(line->environment, "PATH"), words.items[0]);
     struct child *child = children_start(group, path ? path : words.items[0], words,
                                          line->environment, files_absolute(arena, line->files, ""));
-    return ARENA_NEW(arena, struct attempt, host, child, {.token = token});
+    return ARENA_NEW(arena, struct attempt, host, child, {token, &sighting_record});
 }
 
 struct attempt *attempt_whole_job(const struct probe *probe, struct children *group)
@@ -127,11 +130,14 @@ void attempt_read(const struct probe *probe, struct attempt *attempt)
     for (int stream = 1; stream >= 0; stream--)
         answers_read(probe->arena, &attempt->answers, &attempt->child->output[stream],
                      attempt->child->has_ended);
+    while (attempt->sightings.count < attempt->answers.records.count)
+        vec_push(probe->arena, &attempt->sightings,
+                 *(struct sighting *)attempt->answers.records.items[attempt->sightings.count]);
 }
 
 bool attempt_is_complete(struct arena *arena, const struct attempt *attempt)
 {
-    const sightings answered = attempt->answers.sightings;
+    const sightings answered = attempt->sightings;
     if (!answered.count || attempt->answers.garbled)
         return false;
     int64_t size = answered.items[0].size;

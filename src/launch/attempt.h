@@ -1,8 +1,9 @@
 // One start of the user's launcher, with the agent in each application's place.
 #pragma once
 
+#include "facts/survey.h"
+#include "launch/frames.h"
 #include "launch/line.h"
-#include "launch/wire.h"
 #include "system/children.h"
 
 struct probe {
@@ -18,6 +19,7 @@ struct attempt {
     const char *host; // NULL for the whole job
     struct child *child;
     struct answers answers;
+    sightings sightings;
 };
 
 struct attempt *attempt_whole_job(const struct probe *probe, struct children *group);

@@ -2,6 +2,15 @@
 
 #include "base/environment.h"
 
+struct command command_as_typed(struct arena *arena, strings assignments, strings words)
+{
+    while (words.count > 1 && assignment_name(arena, words.items[0])) {
+        assignments = environment_assign(arena, assignments, words.items[0]);
+        words = strings_range(words, 1, words.count);
+    }
+    return (struct command){assignments, words};
+}
+
 const char *command_find_application(struct arena *arena, strings *words, size_t *at)
 {
     struct wrapper wrapper = {0};

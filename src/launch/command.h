@@ -9,6 +9,9 @@ struct command {
     strings words;
 };
 
+// The command of a user who typed `words` in a shell, where they may start with NAME=VALUE.
+struct command command_as_typed(struct arena *arena, strings assignments, strings words);
+
 // Finds the first word after the wrappers. Returns why that is unclear, or NULL.
 const char *command_find_application(struct arena *arena, strings *words, size_t *at);
 

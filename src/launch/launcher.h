@@ -10,9 +10,9 @@ enum option_role {
     ROLE_PLACEMENT, // counts and mappings, which a probe of one host leaves out
     ROLE_DIRECTORY,
     ROLE_SEARCH_PATH,
-    ROLE_VARIABLE,      // NAME, NAME=VALUE or NAME VALUE
-    ROLE_VARIABLE_LIST, // the names to forward
-    ROLE_PARAMETER,     // --mca NAME VALUE
+    ROLE_VARIABLE, // NAME, NAME=VALUE or NAME VALUE
+
+    ROLE_PARAMETER, // --mca NAME VALUE
     ROLE_APP_FILE,
     ROLE_OUTPUT,  // redirects or decorates output, so a probe leaves it out
     ROLE_NO_JOB,  // the launcher only prints something

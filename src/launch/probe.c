@@ -70,7 +70,7 @@ static void end(struct inquiry *inquiry)
 
 static bool has_answered(const struct inquiry *inquiry, const char *host)
 {
-    vec_each (sighting, inquiry->whole->answers.sightings)
+    vec_each (sighting, inquiry->whole->sightings)
         if (host_is_called(sighting->host, host))
             return true;
     return false;
@@ -98,7 +98,7 @@ static void list_suspects(struct inquiry *inquiry)
             names_local |= host_is_called(local, *name);
         }
     }
-    if (!names_local && !inquiry->whole->answers.sightings.count) {
+    if (!names_local && !inquiry->whole->sightings.count) {
         struct suspect *control = vec_add(arena, &inquiry->suspects, local, .is_control = true);
         vec_push(arena, &control->segments, 0);
     }
@@ -183,7 +183,7 @@ static void blame(const struct inquiry *inquiry, struct survey *survey)
         if (!suspect->attempt) {
             gaps_add(arena, &survey->gaps, suspect->host, "there was no time left to ask it alone");
         } else if (is_complete(inquiry, suspect->attempt)) {
-            sightings answered = share_loadings(arena, suspect->attempt->answers.sightings);
+            sightings answered = share_loadings(arena, suspect->attempt->sightings);
             vec_each (sighting, answered) {
                 sighting->size = 0; // its rank in the whole job would be another
                 is_explained |= explains_failure(sighting);
@@ -211,9 +211,9 @@ void probe_job(const struct probe *probe, struct survey *survey)
                wait_and_read(&inquiry, inquiry.deadline))
             continue;
     }
-    survey->sightings = share_loadings(probe->arena, inquiry.whole->answers.sightings);
+    survey->sightings = share_loadings(probe->arena, inquiry.whole->sightings);
     if (!is_complete(&inquiry, inquiry.whole) ||
-        survey->sightings.count < inquiry.whole->answers.sightings.count)
+        survey->sightings.count < inquiry.whole->sightings.count)
         blame(&inquiry, survey);
     end(&inquiry);
 }
@@ -224,6 +224,5 @@ sightings probe_again(const struct probe *probe)
     wait_for_whole(&inquiry, inquiry.deadline);
     bool is_whole = is_complete(&inquiry, inquiry.whole);
     end(&inquiry);
-    return is_whole ? share_loadings(probe->arena, inquiry.whole->answers.sightings)
-                    : (sightings){0};
+    return is_whole ? share_loadings(probe->arena, inquiry.whole->sightings) : (sightings){0};
 }

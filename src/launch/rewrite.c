@@ -22,24 +22,6 @@ static void drop_settings(struct segment *segment, const char *name, bool global
     }
 }
 
-// Hydra forwards everything unless a list says otherwise, so the name joins that list.
-static bool extend_forward_list(struct arena *arena, const struct launcher *launcher,
-                                struct segment *segment, const char *name)
-{
-    for (size_t i = segment->options.count; i--;) {
-        struct launch_option *option = &segment->options.items[i];
-        if (option->spec->role != ROLE_VARIABLE_LIST || text_ends(option->words.items[0], "all"))
-            continue;
-        const char *names = option->values.count
-                                ? text_format(arena, "%s,%s", option->values.items[0], name)
-                                : name;
-        *option = make_option(arena, launcher,
-                              STRINGS(option->spec->is_local ? "-envlist" : "-genvlist", names));
-        return true;
-    }
-    return false;
-}
-
 // Open MPI refuses -x beside mca_base_env_list.
 static bool extend_parameter_list(struct arena *arena, struct launch_line *line,
                                   const char *setting)
@@ -73,8 +55,7 @@ void line_set_variable(struct arena *arena, struct launch_line *line, struct seg
     bool is_global = launcher->global_variable_option && line->segments.count == 1;
     drop_settings(segment, name, is_global);
     if (launcher->global_variable_option) {
-        if (forwards && extend_forward_list(arena, launcher, segment, name))
-            return;
+        // Hydra's -genvlist misses the last variable of the environment, so the value is given.
         const char *word = is_global ? launcher->global_variable_option : launcher->variable_option;
         vec_insert(arena, &segment->options, 0,
                    make_option(arena, launcher, STRINGS(word, name, value)));

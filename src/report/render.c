@@ -1,69 +1,38 @@
 #include "report/render.h"
 
 #include "base/map.h"
+#include "report/page.h"
 
 enum { MOST_GAPS = 12, MOST_HEADLINES = 5, DEEPEST_INDENT = 40 };
-
-#define BOLD "1"
-#define FAINT "2"
-#define RED "1;31"
-#define GREEN "1;32"
-#define YELLOW "1;33"
-#define CYAN "1;36"
-
-struct page {
-    struct arena *arena;
-    bool colour;
-    text_buffer text;
-};
-
-// `style` may be NULL.
-static void put(struct page *page, const char *style, const char *format, ...) PRINTF_LIKE(3);
-static void put(struct page *page, const char *style, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = text_printable(page->arena, text_vformat(page->arena, format, arguments));
-    va_end(arguments);
-    if (style && page->colour)
-        text_print(page->arena, &page->text, "\033[%sm%s\033[0m", style, text);
-    else
-        text_put(page->arena, &page->text, text, strlen(text));
-}
-
-static void end_line(struct page *page)
-{
-    text_put(page->arena, &page->text, "\n", 1);
-}
 
 static void put_headline(struct page *page, const struct finding *finding)
 {
     static const char *const styles[] = {RED, YELLOW, CYAN};
-    put(page, styles[finding->severity], "%s[%s]", severity_names[finding->severity],
-        finding->code);
-    put(page, BOLD, ": %s", finding->summary);
-    end_line(page);
+    page_put(page, styles[finding->severity], "%s[%s]", severity_names[finding->severity],
+             finding->code);
+    page_put(page, BOLD, ": %s", finding->summary);
+    page_end_line(page);
 }
 
 static void put_fix(struct page *page, const struct fix *fix, struct map *commands_shown)
 {
-    put(page, NULL, "  ");
+    page_put(page, NULL, "  ");
     const char *style = fix->confidence == CONFIDENCE_SUGGESTED ? BOLD : GREEN;
     if (fix->hosts_probed)
-        put(page, style, "fix (%s on %lld host%s):", confidence_names[fix->confidence],
-            (long long)fix->hosts_probed, text_plural((size_t)fix->hosts_probed));
+        page_put(page, style, "fix (%s on %lld host%s):", confidence_names[fix->confidence],
+                 (long long)fix->hosts_probed, text_plural((size_t)fix->hosts_probed));
     else
-        put(page, style, "fix (%s):", confidence_names[fix->confidence]);
+        page_put(page, style, "fix (%s):", confidence_names[fix->confidence]);
     bool is_repeat = fix->command && !map_mark(page->arena, commands_shown, fix->command);
     if (fix->command && !is_repeat) {
-        end_line(page);
-        put(page, NULL, "    %s", fix->command);
-        end_line(page);
-        put(page, FAINT, "    # %s", fix->text);
+        page_end_line(page);
+        page_put(page, NULL, "    %s", fix->command);
+        page_end_line(page);
+        page_put(page, FAINT, "    # %s", fix->text);
     } else {
-        put(page, NULL, " %s", is_repeat ? "the command above cures this too" : fix->text);
+        page_put(page, NULL, " %s", is_repeat ? "the command above cures this too" : fix->text);
     }
-    end_line(page);
+    page_end_line(page);
 }
 
 static void put_finding(struct page *page, const struct finding *finding,
@@ -71,12 +40,12 @@ static void put_finding(struct page *page, const struct finding *finding,
 {
     put_headline(page, finding);
     vec_each (line, finding->evidence) {
-        put(page, NULL, "  %s", *line);
-        end_line(page);
+        page_put(page, NULL, "  %s", *line);
+        page_end_line(page);
     }
     vec_each (fix, finding->fixes)
         put_fix(page, fix, commands_shown);
-    end_line(page);
+    page_end_line(page);
 }
 
 typedef VEC(const struct object *) branches;
@@ -96,15 +65,15 @@ static void put_branches(struct page *page, struct map *by_parent, const char *p
             strlen(indent) > (size_t)4 * DEEPEST_INDENT
                 ? indent
                 : text_format(page->arena, "%s%s", indent, is_last ? "    " : "|   ");
-        put(page, NULL, "%s%s%s => ", indent, is_last ? "`-- " : "|-- ", object->name);
-        put(page, object->path ? NULL : RED, "%s", object->path ? object->path : "not loaded");
+        page_put(page, NULL, "%s%s%s => ", indent, is_last ? "`-- " : "|-- ", object->name);
+        page_put(page, object->path ? NULL : RED, "%s", object->path ? object->path : "not loaded");
         if (object->found_by)
-            put(page, FAINT, " (%s)", object->found_by);
-        end_line(page);
+            page_put(page, FAINT, " (%s)", object->found_by);
+        page_end_line(page);
         vec_each (hidden, object->hides) {
-            put(page, NULL, "%s  ", inner);
-            put(page, YELLOW, "hides %s", *hidden);
-            end_line(page);
+            page_put(page, NULL, "%s  ", inner);
+            page_put(page, YELLOW, "hides %s", *hidden);
+            page_end_line(page);
         }
         if (object->path)
             put_branches(page, by_parent, object->path, inner);
@@ -121,22 +90,22 @@ static void put_tree(struct page *page, const struct tree *tree)
             *list = arena_alloc(page->arena, sizeof **list);
         vec_push(page->arena, *list, object);
     }
-    put(page, BOLD, "%s", tree->target);
-    end_line(page);
+    page_put(page, BOLD, "%s", tree->target);
+    page_end_line(page);
     vec_each (object, tree->objects)
         put_branches(page, &by_parent, object->needed_by, "");
-    end_line(page);
+    page_end_line(page);
 }
 
 static void put_gaps(struct page *page, gaps list)
 {
     for (size_t i = 0; i < list.count && i <= MOST_GAPS; i++) {
-        put(page, FAINT, "not checked:");
+        page_put(page, FAINT, "not checked:");
         if (i < MOST_GAPS || list.count == i + 1)
-            put(page, NULL, " %s (%s)", list.items[i].what, list.items[i].why);
+            page_put(page, NULL, " %s (%s)", list.items[i].what, list.items[i].why);
         else
-            put(page, NULL, " %zu more, which --format json lists", list.count - i);
-        end_line(page);
+            page_put(page, NULL, " %zu more, which --format json lists", list.count - i);
+        page_end_line(page);
     }
 }
 
@@ -145,12 +114,12 @@ static void put_footer(struct page *page, const struct report *report)
     struct arena *arena = page->arena;
     strings parts = {0};
     if (report->all_clear) {
-        put(page, GREEN, "ok");
-        put(page, NULL, ": %s", report->all_clear);
-        end_line(page);
+        page_put(page, GREEN, "ok");
+        page_put(page, NULL, ": %s", report->all_clear);
+        page_end_line(page);
     }
     if (report->verdict == OUTCOME_INCOMPLETE)
-        put(page, YELLOW, "incomplete: ");
+        page_put(page, YELLOW, "incomplete: ");
     for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
         size_t count = report_count(report, severity);
         if (count || (severity == SEVERITY_ERROR && !report_count(report, SEVERITY_WARNING)))
@@ -166,10 +135,10 @@ static void put_footer(struct page *page, const struct report *report)
     if (report->unreadable.count)
         strings_addf(arena, &parts, "%zu unreadable", report->unreadable.count);
     strings_addf(arena, &parts, "%.*f s.", report->seconds < 0.1 ? 3 : 1, report->seconds);
-    put(page, NULL, "%s", strings_join(arena, parts, ", "));
+    page_put(page, NULL, "%s", strings_join(arena, parts, ", "));
     if (report->findings.count)
-        put(page, NULL, " More: jobdoctor explain %s", report->findings.items[0].code);
-    end_line(page);
+        page_put(page, NULL, " More: jobdoctor explain %s", report->findings.items[0].code);
+    page_end_line(page);
 }
 
 const char *render_text(struct arena *arena, const struct report *report, bool colour)

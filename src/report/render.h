@@ -1,4 +1,4 @@
-// A report as text for a terminal. Names from files and hosts cannot carry escape sequences.
+// A report as text for a terminal.
 #pragma once
 
 #include "report/report.h"

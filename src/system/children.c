@@ -23,6 +23,7 @@ struct children {
     numbers inherited; // children that this process had before it became jobdoctor
     sigset_t former_mask;
     int signals;
+    int input[2]; // empty, but never closed: Hydra can die of SIGPIPE when its input ends
     int stop_signal;
 };
 
@@ -72,6 +73,8 @@ struct children *children_begin(struct arena *arena)
     }
     sigprocmask(SIG_BLOCK, &watched, &group->former_mask);
     group->signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (pipe2(group->input, O_CLOEXEC))
+        group->input[0] = group->input[1] = -1;
     // Orphaned descendants come back to this process, so none can be lost.
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     return group;
@@ -91,8 +94,7 @@ static _Noreturn void become(const struct children *group, const char *path, cha
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
     sigprocmask(SIG_SETMASK, &group->former_mask, NULL);
-    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (nothing >= 0 && dup2(nothing, 0) == 0 && dup2(ends[0], 1) == 1 && dup2(ends[1], 2) == 2 &&
+    if (dup2(group->input[0], 0) == 0 && dup2(ends[0], 1) == 1 && dup2(ends[1], 2) == 2 &&
         (!directory || chdir(directory) == 0))
         execvpe(path, words, environment);
     dprintf(2, "%s: %s\n", words[0], strerror(errno));
@@ -230,6 +232,8 @@ void children_end(struct children *group, double grace)
             if ((*child)->pipes[stream] >= 0)
                 close((*child)->pipes[stream]);
     close(group->signals);
+    close(group->input[0]);
+    close(group->input[1]);
     sigprocmask(SIG_SETMASK, &group->former_mask, NULL);
     if (group->stop_signal) {
         raise(group->stop_signal);

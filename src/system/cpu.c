@@ -9,7 +9,14 @@
 // glibc has already asked; each CPUID instruction costs tens of microseconds in a virtual machine.
 #include <cpuid.h>
 #include <sys/platform/x86.h>
-#define HAS(feature) CPU_FEATURE_ACTIVE(feature)
+#define HAS(feature) is_active(x86_cpu_##feature)
+
+// As CPU_FEATURE_ACTIVE, which shifts a signed number out of range.
+static bool is_active(unsigned index)
+{
+    return __x86_get_cpuid_feature_leaf(index / 128)->active_array[index % 128 / 32] >> index % 32 &
+           1;
+}
 
 static void describe(struct cpu *cpu)
 {

@@ -1,6 +1,6 @@
 cmocka = dependency('cmocka', required: false)
 if cmocka.found()
-  foreach name : ['base', 'wire']
+  foreach name : ['base', 'frames']
     program = executable(
       'test_' + name,
       'test_' + name + '.c',

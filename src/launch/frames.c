@@ -1,4 +1,4 @@
-#include "launch/wire.h"
+#include "launch/frames.h"
 
 #include <stdlib.h>
 #include <zlib.h>
@@ -6,17 +6,8 @@
 enum { LARGEST_MESSAGE = 64 << 20, MOST_OTHER_LINES = 200, LONGEST_OTHER_LINE = 400 };
 static const char frame_mark[] = "@jobdoctor ";
 
-static const struct record_type errand_record = RECORD_TYPE(
-    errand, FIELD(errand, token, FIELD_TEXT, .always = true), FIELD(errand, segment, FIELD_NUMBER),
-    FIELD(errand, assignments, FIELD_TEXTS), FIELD(errand, words, FIELD_TEXTS, .always = true),
-    FIELD(errand, launch_variables, FIELD_TEXTS), FIELD(errand, directory, FIELD_TEXT),
-    FIELD(errand, enters_directory, FIELD_FLAG), FIELD(errand, search_path, FIELD_TEXT),
-    FIELD(errand, searches_directory, FIELD_FLAG), FIELD(errand, has_shell_fallback, FIELD_FLAG),
-    FIELD(errand, seeks_fixes, FIELD_FLAG), FIELD(errand, lists_hidden, FIELD_FLAG),
-    FIELD(errand, seconds, FIELD_REAL));
-
 // JSON, deflated, in hexadecimal. zlib's checksum also exposes any damage on the way.
-static const char *pack(struct arena *arena, const struct record_type *type, const void *record)
+const char *frames_pack(struct arena *arena, const struct record_type *type, const void *record)
 {
     enum { WINDOW_BITS = 12, MEMORY_LEVEL = 4 }; // small tables start much faster
     struct bytes json = text_bytes(record_write(arena, type, record, RECORD_EXACT));
@@ -29,7 +20,7 @@ static const char *pack(struct arena *arena, const struct record_type *type, con
     return text_hex(arena, (struct bytes){packed, stream.total_out});
 }
 
-static bool unpack(struct arena *arena, const struct record_type *type, const char *hex,
+bool frames_unpack(struct arena *arena, const struct record_type *type, const char *hex,
                    void *record)
 {
     struct arena *scratch = arena_create();
@@ -48,21 +39,11 @@ static bool unpack(struct arena *arena, const struct record_type *type, const ch
     return is_read;
 }
 
-const char *errand_encode(struct arena *arena, const struct errand *errand)
-{
-    return pack(arena, &errand_record, errand);
-}
-
-bool errand_decode(struct arena *arena, const char *word, struct errand *errand)
-{
-    return unpack(arena, &errand_record, word, errand) && errand->words.count;
-}
-
 // A frame is "@jobdoctor TOKEN SENDER + HEX", padded with dots; the last has '=' for '+'.
-strings answer_encode(struct arena *arena, const char *token, const char *sender,
-                      const struct sighting *sighting)
+strings frames_encode(struct arena *arena, const char *token, const char *sender,
+                      const struct record_type *type, const void *record)
 {
-    const char *hex = pack(arena, &sighting_record, sighting);
+    const char *hex = frames_pack(arena, type, record);
     const char *head = text_format(arena, "%s%s %s", frame_mark, token, sender);
     int room = FRAME_SIZE - (int)strlen(head) - (int)sizeof " + ";
     strings frames = {0};
@@ -91,9 +72,9 @@ static void read_frame(struct arena *arena, struct answers *answers, char *frame
     if (!hex || (*message)->count > LARGEST_MESSAGE)
         return;
     text_put(arena, *message, hex, strspn(hex, "0123456789abcdef"));
-    struct sighting sighting = {0};
-    if (!more && unpack(arena, &sighting_record, (*message)->items, &sighting)) {
-        vec_push(arena, &answers->sightings, sighting);
+    void *record = more ? NULL : arena_alloc(arena, answers->type->size);
+    if (record && frames_unpack(arena, answers->type, (*message)->items, record)) {
+        vec_push(arena, &answers->records, record);
         answers->garbled--;
         *message = NULL;
     }

@@ -1,4 +1,5 @@
-#include "launch/wire.h"
+#include "facts/survey.h"
+#include "launch/frames.h"
 #include "unit.h"
 
 // Large enough for several frames, and with a name that is not UTF-8.
@@ -9,14 +10,14 @@ static strings answer_from(const char *host)
         vec_add(arena, &loading.objects, text_format(arena, "lib%x.so", i * 2654435761U), NULL,
                 "app");
     const struct sighting sighting = {host, .key = "key", .loading = &loading};
-    strings frames = answer_encode(arena, "token", host, &sighting);
+    strings frames = frames_encode(arena, "token", host, &sighting_record, &sighting);
     assert_true(frames.count > 2);
     return frames;
 }
 
 static struct answers read_all(strings lines)
 {
-    struct answers answers = {.token = "token"};
+    struct answers answers = {"token", &sighting_record};
     text_buffer output = {0};
     // One byte at a time, as a slow pipe might deliver it.
     for (const char *at = strings_join(arena, lines, ""); *at; at++) {
@@ -37,10 +38,11 @@ TEST(answers_survive_tags_banners_and_interleaving)
             vec_push(arena, &lines, second.items[i]);
     }
     struct answers answers = read_all(lines);
-    assert_int_equal(answers.sightings.count, 2);
+    assert_int_equal(answers.records.count, 2);
     assert_int_equal(answers.garbled, 0);
-    assert_string_equal(answers.sightings.items[0].loading->target, "./caf\xe9");
-    assert_int_equal(answers.sightings.items[1].loading->objects.count, 200);
+    const struct sighting *one = answers.records.items[0], *two = answers.records.items[1];
+    assert_string_equal(one->loading->target, "./caf\xe9");
+    assert_int_equal(two->loading->objects.count, 200);
     assert_string_equal(answers.other_output.items[0], "Welcome\r");
 }
 
@@ -53,7 +55,7 @@ TEST(a_lost_or_changed_frame_is_never_taken_for_an_answer)
         else
             vec_remove(&frames, damage ? frames.count - 1 : 1, 1);
         struct answers answers = read_all(frames);
-        assert_int_equal(answers.sightings.count, 0);
+        assert_int_equal(answers.records.count, 0);
         assert_int_equal(answers.garbled, 1);
     }
 }

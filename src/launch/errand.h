@@ -1,0 +1,20 @@
+// What an agent is asked to do. It travels as one word on the agent's command line.
+#pragma once
+
+#include "base/text.h"
+
+struct errand {
+    const char *token; // marks this launch's answers
+    int64_t segment;
+    strings assignments, words; // the command that the agent stands in for
+    strings launch_variables;   // from the launching shell: where libraries may be found
+    const char *directory;      // where the job wants to start
+    bool enters_directory;      // the launcher was told to start somewhere else
+    const char *search_path;    // searched before PATH
+    bool searches_directory, has_shell_fallback;
+    bool seeks_fixes, lists_hidden;
+    double seconds;
+};
+
+const char *errand_encode(struct arena *arena, const struct errand *errand);
+bool errand_decode(struct arena *arena, const char *word, struct errand *errand);
