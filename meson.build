@@ -46,6 +46,8 @@ endif
 
 # Each agent builds its own programs, adds to `sources`, and names what it built in `parts`.
 parts = ''
+subdir('agents/mpi')
+subdir('agents/gpu')
 
 core = declare_dependency(
   link_with: static_library('core', sources, include_directories: 'src', dependencies: libraries),

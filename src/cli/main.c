@@ -19,8 +19,8 @@ static const struct verb help_verb = {"help", .run = help};
 static const struct verb version_verb = {"version", .run = version};
 
 static const struct verb *const verbs[] = {
-    &check_verb, &libs_verb, &explain_verb, &show_verb,
-    &agent_verb, &help_verb, &version_verb, NULL,
+    &check_verb, &libs_verb,  &run_verb,  &gpu_verb,     &explain_verb,
+    &show_verb,  &agent_verb, &help_verb, &version_verb, NULL,
 };
 
 static int help(struct arena *arena, const struct options *options)

@@ -6,4 +6,5 @@ const struct record_type sighting_record = RECORD_TYPE(
     FIELD(sighting, segment, FIELD_NUMBER), FIELD(sighting, wanted_directory, FIELD_TEXT),
     FIELD(sighting, directory_error, FIELD_TEXT), FIELD(sighting, directory, FIELD_TEXT),
     FIELD(sighting, key, FIELD_TEXT, .always = true),
-    FIELD(sighting, loading, FIELD_RECORD, .record = &loading_record));
+    FIELD(sighting, loading, FIELD_RECORD, .record = &loading_record),
+    FIELD(sighting, gpu, FIELD_RECORD, .record = &gpu_facts_record));

@@ -1,6 +1,7 @@
 // Everything that was seen in one run of jobdoctor, on every host: the input to the rules.
 #pragma once
 
+#include "facts/gpu.h"
 #include "facts/loading.h"
 
 // One rank's view, or one local target's.
@@ -12,6 +13,7 @@ struct sighting {
     const char *directory;   // where it starts; NULL if it cannot
     const char *key;         // equal for ranks that must see the same
     struct loading *loading; // from an agent, NULL if another with the same key reports it
+    struct gpu_facts *gpu;   // under `gpu`
 };
 typedef VEC(struct sighting) sightings;
 

@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "facts/survey.h"
+#include "inspect/gpu_errand.h"
 #include "inspect/subject.h"
 #include "launch/errand.h"
 #include "launch/frames.h"
@@ -86,7 +87,9 @@ bool agent_run(struct arena *arena, const char *errand_word)
     launcher_read_rank(host_environment(), &sighting.rank, &sighting.size);
     const struct files *files = enter_directory(arena, &errand, &sighting);
     sighting.key = key_of(arena, &sighting, host_environment());
-    if (!sighting.directory)
+    if (errand.measures_gpus)
+        sighting.gpu = gpu_errand_run(arena, &errand);
+    if (!sighting.directory || errand.measures_gpus)
         sighting.loading = ARENA_NEW(arena, struct loading, .target = errand.words.items[0]);
     else if (host_claim(text_format(arena, "jobdoctor %s %s", errand.token, sighting.key)))
         sighting.loading = look(arena, &errand, files);

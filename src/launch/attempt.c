@@ -44,6 +44,7 @@ static void add_segment(const struct probe *probe, const char *token, size_t ind
         .has_shell_fallback = !launcher || launcher->has_shell_fallback || segment->outer.count,
         .seeks_fixes = probe->seeks_fixes,
         .lists_hidden = probe->lists_hidden,
+        .measures_gpus = probe->measures_gpus,
         .seconds = probe->deadline - host_clock(),
     };
     if (is_lone)

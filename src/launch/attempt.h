@@ -11,7 +11,7 @@ struct probe {
     const struct launch_line *line;
     const char *agent;        // jobdoctor's own path
     strings launch_variables; // for the agents' search for fixes
-    bool seeks_fixes, lists_hidden;
+    bool seeks_fixes, lists_hidden, measures_gpus;
     double deadline; // on the host clock
 };
 

@@ -13,6 +13,7 @@ struct errand {
     const char *search_path;    // searched before PATH
     bool searches_directory, has_shell_fallback;
     bool seeks_fixes, lists_hidden;
+    bool measures_gpus; // in place of checking the command, whose words then say how
     double seconds;
 };
 

@@ -35,6 +35,18 @@ static void put_fix(struct page *page, const struct fix *fix, struct map *comman
     page_end_line(page);
 }
 
+static void put_location(struct page *page, const struct location *location)
+{
+    page_put(page, NULL, "  at %s", location->file ? location->file : "an unknown place");
+    if (location->line)
+        page_put(page, NULL, ":%lld", (long long)location->line);
+    if (location->function)
+        page_put(page, NULL, ", in %s", location->function);
+    if (location->label)
+        page_put(page, FAINT, " (%s)", location->label);
+    page_end_line(page);
+}
+
 static void put_finding(struct page *page, const struct finding *finding,
                         struct map *commands_shown)
 {
@@ -43,6 +55,8 @@ static void put_finding(struct page *page, const struct finding *finding,
         page_put(page, NULL, "  %s", *line);
         page_end_line(page);
     }
+    vec_each (location, finding->locations)
+        put_location(page, location);
     vec_each (fix, finding->fixes)
         put_fix(page, fix, commands_shown);
     page_end_line(page);
@@ -149,6 +163,10 @@ const char *render_text(struct arena *arena, const struct report *report, bool c
         put_finding(&page, finding, &commands_shown);
     vec_each (tree, report->trees)
         put_tree(&page, tree);
+    if (report->run)
+        run_section_render(&page, report->run);
+    if (report->gpu)
+        gpu_section_render(&page, report->gpu);
     put_gaps(&page, report->not_checked);
     put_footer(&page, report);
     return text_finish(page.text);

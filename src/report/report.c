@@ -5,7 +5,7 @@ static const char *const verdict_names[] = {"ok", "warning", "error", "incomplet
 
 static const struct record_type location_record =
     RECORD_TYPE(location, FIELD(location, file, FIELD_TEXT), FIELD(location, line, FIELD_NUMBER),
-                FIELD(location, function, FIELD_TEXT));
+                FIELD(location, function, FIELD_TEXT), FIELD(location, label, FIELD_TEXT));
 
 static const struct record_type finding_record = RECORD_TYPE(
     finding, FIELD(finding, code, FIELD_TEXT, .always = true),
@@ -29,6 +29,8 @@ static const struct record_type report_record =
                 FIELD(report, not_checked, FIELD_RECORDS, .always = true, .record = &gap_record),
                 FIELD(report, objects, FIELD_RECORDS, .always = true, .record = &object_record),
                 FIELD(report, trees, FIELD_RECORDS, .record = &tree_record),
+                FIELD(report, run, FIELD_RECORD, .record = &run_section_record),
+                FIELD(report, gpu, FIELD_RECORD, .record = &gpu_section_record),
                 FIELD(report, unreadable, FIELD_TEXTS), FIELD(report, hosts, FIELD_TEXTS),
                 FIELD(report, files, FIELD_NUMBER), FIELD(report, seconds, FIELD_REAL));
 

@@ -3,6 +3,8 @@
 
 #include "facts/loading.h"
 #include "report/codes.h"
+#include "report/gpu_section.h"
+#include "report/run_section.h"
 
 enum { REPORT_SCHEMA = 1 };
 
@@ -12,6 +14,7 @@ enum outcome { OUTCOME_OK, OUTCOME_WARNING, OUTCOME_ERROR, OUTCOME_INCOMPLETE };
 struct location {
     const char *file, *function;
     int64_t line;
+    const char *label; // what happened there
 };
 
 struct finding {
@@ -38,6 +41,8 @@ struct report {
     gaps not_checked;
     objects objects;
     VEC(struct tree) trees; // on request
+    struct run_section *run;
+    struct gpu_section *gpu;
     strings unreadable;
     strings hosts;
     int64_t files;

@@ -1,0 +1,4 @@
+sources += files(
+  '../../src/cli/run.c',
+  '../../src/report/run_section.c',
+)

@@ -1,0 +1,4 @@
+#include "facts/gpu.h"
+
+const struct record_type gpu_facts_record =
+    RECORD_TYPE(gpu_facts, FIELD(gpu_facts, reserved, FIELD_NUMBER));
