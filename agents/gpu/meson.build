@@ -1,6 +1,88 @@
 sources += files(
+  '../../src/base/gpu_median.c',
   '../../src/cli/gpu.c',
   '../../src/facts/gpu.c',
   '../../src/inspect/gpu_errand.c',
   '../../src/report/gpu_section.c',
+)
+
+nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
+has_kernels = nvcc.found()
+if has_kernels
+  known_cards = run_command(nvcc, '--list-gpu-code', check: false).stdout().split()
+  has_kernels = 'sm_90' in known_cards
+  if not has_kernels
+    warning('this nvcc is too old, so `jobdoctor gpu` will have no kernels')
+  endif
+endif
+
+if has_kernels
+  # Translating to PTX is the slow half, so it is done twice only: __CUDA_ARCH__ is 800 for Ampere
+  # and everything later, and less for the cards before. The PTX serves cards still to come.
+  oldest = 'sm_70' in known_cards ? '70' : '75'
+  generations = {oldest: ['70', '75'], '80': ['80', '86', '90', '100', '120']}
+  if get_option('b_sanitize') != 'none'
+    generations = {oldest: []}
+  endif
+  nvcc_options = ['-std=c++17', '-Wno-deprecated-gpu-targets', '-I' + meson.current_source_dir()]
+  nvcc_options += get_option('werror') ? ['-Werror', 'all-warnings'] : []
+  built_for = []
+  foreach generation, cards : generations
+    codes = ['compute_' + generation]
+    foreach card : cards
+      if 'sm_' + card in known_cards
+        codes += 'sm_' + card
+        built_for += 'sm_' + card
+      endif
+    endforeach
+    nvcc_options += '-gencode=arch=compute_@0@,code=[@1@]'.format(generation, ','.join(codes))
+  endforeach
+  # embed_kernels.process('NAME.cu') is a source that defines NAME_kernels: see device.h.
+  embed_kernels = generator(
+    find_program('embed-kernels'),
+    output: '@BASENAME@_kernels.S',
+    depfile: '@BASENAME@_kernels.d',
+    arguments: ['@INPUT@', '@OUTPUT@', '@DEPFILE@', nvcc.full_path()] + nvcc_options,
+  )
+  parts += 'GPU kernels: @0@\\n'.format(' '.join(built_for + ['PTX']))
+else
+  parts += 'GPU kernels: none, since there was no nvcc\\n'
+endif
+
+# What every program that drives a card is built from.
+gpu_includes = include_directories('.', '../../src')
+gpu_base = declare_dependency(
+  link_with: static_library(
+    'gpu_base',
+    '../../src/base/arena.c',
+    '../../src/base/gpu_median.c',
+    '../../src/base/text.c',
+    '../../src/base/vec.c',
+    'device.c',
+    'driver.c',
+    'symbols.c',
+    include_directories: gpu_includes,
+  ),
+  include_directories: gpu_includes,
+  dependencies: [
+    cc.find_library('dl', required: false),
+    cc.find_library('m'),
+    dependency('threads'),
+  ],
+)
+
+# Sets parboil_sources, the C files, and parboil_kernels, the CUDA ones.
+subdir('parboil')
+
+probe_sources = files('main.c')
+if has_kernels and parboil_kernels.length() > 0
+  probe_sources += [parboil_sources, embed_kernels.process(parboil_kernels)]
+endif
+
+executable(
+  'jobdoctor-gpu',
+  probe_sources,
+  dependencies: gpu_base,
+  install: true,
+  install_dir: get_option('libexecdir') / 'jobdoctor',
 )

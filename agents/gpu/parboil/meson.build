@@ -1,0 +1,2 @@
+parboil_sources = files()
+parboil_kernels = files()
