@@ -16,7 +16,7 @@ static int lacks_symbol(void)
 
 const char *driver_open(const char *library)
 {
-    static const struct symbol symbols[] = {
+    static const struct import symbols[] = {
 #define DRIVER_CALL(name, symbol, ...) {#symbol, (void *)&driver.name},
 #include "driver.def"
 #undef DRIVER_CALL

@@ -1,8 +1,14 @@
-sources += files(
+gpu_records = files(
+  '../../src/facts/driver.c',
+  '../../src/facts/gpu.c',
+  '../../src/facts/gpu_plan.c',
+)
+sources += gpu_records + files(
   '../../src/base/gpu_median.c',
   '../../src/cli/gpu.c',
-  '../../src/facts/gpu.c',
+  '../../src/inspect/driver.c',
   '../../src/inspect/gpu_errand.c',
+  '../../src/inspect/gpu_probe.c',
   '../../src/report/gpu_section.c',
 )
 
@@ -74,7 +80,15 @@ gpu_base = declare_dependency(
 # Sets parboil_sources, the C files, and parboil_kernels, the CUDA ones.
 subdir('parboil')
 
-probe_sources = files('main.c')
+probe_sources = gpu_records + files(
+  '../../src/base/path.c',
+  '../../src/facts/record.c',
+  '../../src/system/host.c',
+  'interview.c',
+  'journal.c',
+  'kernel_files.c',
+  'main.c',
+)
 if has_kernels and parboil_kernels.length() > 0
   probe_sources += [parboil_sources, embed_kernels.process(parboil_kernels)]
 endif
@@ -82,7 +96,7 @@ endif
 executable(
   'jobdoctor-gpu',
   probe_sources,
-  dependencies: gpu_base,
+  dependencies: [gpu_base, dependency('jansson', static: is_static)],
   install: true,
-  install_dir: get_option('libexecdir') / 'jobdoctor',
+  install_dir: 'libexec/jobdoctor',  # where src/inspect/gpu_probe.c looks
 )

@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-void symbols_bind(void *library, const struct symbol *symbols, size_t count, int (*missing)(void))
+void symbols_bind(void *library, const struct import *symbols, size_t count, int (*missing)(void))
 {
     for (size_t i = 0; i < count; i++) {
         void *address = library ? dlsym(library, symbols[i].name) : NULL;

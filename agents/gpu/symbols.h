@@ -3,10 +3,10 @@
 
 #include <stddef.h>
 
-struct symbol {
+struct import {
     const char *name;
     void *slot; // the address of a function pointer
 };
 
 // A function that the library lacks gets `missing`, so that callers see one more error code.
-void symbols_bind(void *library, const struct symbol *symbols, size_t count, int (*missing)(void));
+void symbols_bind(void *library, const struct import *symbols, size_t count, int (*missing)(void));

@@ -1,10 +1,10 @@
 // What was measured of one host's cards.
 #pragma once
 
-#include "facts/record.h"
+#include "facts/driver.h"
 
 struct gpu_facts {
-    int64_t reserved;
+    struct driver_facts *driver;
 };
 
 extern const struct record_type gpu_facts_record;

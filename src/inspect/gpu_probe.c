@@ -1,0 +1,113 @@
+#include "inspect/gpu_probe.h"
+
+#include "base/path.h"
+#include "system/children.h"
+#include "system/files.h"
+#include "system/host.h"
+
+struct listener {
+    struct arena *arena;
+    struct arena *latest_arena; // a long run sends many records, and only the last is kept
+    struct gpu_facts *latest;
+    double heard_at;
+};
+
+static const char *find_probe(struct arena *arena)
+{
+    const char *own = host_own_path(arena);
+    strings folders = STRINGS("agents/gpu", "../libexec/jobdoctor");
+    vec_each (folder, folders) {
+        const char *path = text_format(arena, "%s/%s/jobdoctor-gpu",
+                                       own ? path_directory(arena, own) : "", *folder);
+        if (own && files_may_execute(files_live(arena), path))
+            return path;
+    }
+    return NULL;
+}
+
+static void take_line(struct listener *listener, struct bytes line)
+{
+    // A driver or a tool that was injected into it may have left a line of its own unfinished.
+    struct bytes marked = bytes_find(line, GPU_FACTS_MARK);
+    if (!marked.size)
+        return;
+    struct arena *arena = arena_create();
+    struct gpu_facts *facts = arena_alloc(arena, sizeof *facts);
+    if (record_read(arena, &gpu_facts_record, bytes_from(marked, strlen(GPU_FACTS_MARK)),
+                    RECORD_EXACT, facts)) {
+        arena_destroy(arena);
+        return;
+    }
+    if (listener->latest_arena)
+        arena_destroy(listener->latest_arena);
+    *listener = (struct listener){listener->arena, arena, facts, host_clock()};
+}
+
+static void take_lines(struct listener *listener, text_buffer *output)
+{
+    for (char *end; output->count && (end = memchr(output->items, '\n', output->count));) {
+        size_t length = (size_t)(end - output->items);
+        take_line(listener, (struct bytes){(unsigned char *)output->items, length});
+        vec_remove(output, 0, length + 1);
+    }
+}
+
+static struct gpu_facts *no_facts(struct arena *arena, enum probe_end end, const char *why)
+{
+    return ARENA_NEW(arena, struct gpu_facts,
+                     ARENA_NEW(arena, struct driver_facts, .end = end, .end_detail = why));
+}
+
+static const char *describe_exit(struct arena *arena, const struct child *child)
+{
+    enum { FIRST_SIGNAL = 129 };
+    const char *how = child->status >= FIRST_SIGNAL
+                          ? strsignal(child->status - FIRST_SIGNAL + 1)
+                          : text_format(arena, "exit status %d", child->status);
+    strings said = text_lines(arena, text_bytes(text_finish(child->output[1])));
+    return said.count ? text_format(arena, "%s, after: %.200s", how, vec_last(said)) : how;
+}
+
+static struct gpu_facts *conclude(const struct listener *listener, const struct child *child,
+                                  bool was_silent)
+{
+    struct arena *arena = listener->arena;
+    if (!listener->latest && child->has_ended)
+        return no_facts(
+            arena, PROBE_MISSING,
+            text_format(arena, "jobdoctor-gpu does not start: %s", describe_exit(arena, child)));
+    if (!listener->latest)
+        return no_facts(arena, PROBE_CUT_SHORT, NULL);
+    arena_adopt(arena, listener->latest_arena);
+    struct driver_facts *driver = listener->latest->driver;
+    driver->end = !driver->step      ? PROBE_FINISHED
+                  : child->has_ended ? PROBE_CRASHED
+                  : was_silent       ? PROBE_HUNG
+                                     : PROBE_CUT_SHORT;
+    if (driver->end == PROBE_CRASHED)
+        driver->end_detail = describe_exit(arena, child);
+    return listener->latest;
+}
+
+struct gpu_facts *gpu_probe_run(struct arena *arena, const struct gpu_plan *plan,
+                                strings environment, double deadline,
+                                void (*show_step)(const char *step))
+{
+    const char *path = find_probe(arena);
+    if (!path)
+        return no_facts(arena, PROBE_MISSING, "jobdoctor-gpu is not installed with jobdoctor");
+    strings words = STRINGS(path, record_write(arena, &gpu_plan_record, plan, RECORD_EXACT));
+    struct children *group = children_begin(arena);
+    struct child *child = children_start(group, path, words, environment, NULL);
+    struct listener listener = {arena, .heard_at = host_clock()};
+    double limit;
+    do {
+        take_lines(&listener, &child->output[0]);
+        if (show_step && listener.latest && listener.latest->driver->step)
+            show_step(listener.latest->driver->step);
+        limit = plan->patience ? listener.heard_at + plan->patience : deadline;
+    } while (!child->has_ended && children_wait(group, limit < deadline ? limit : deadline));
+    struct gpu_facts *facts = conclude(&listener, child, limit <= deadline);
+    children_end(group, 0);
+    return facts;
+}

@@ -1,0 +1,11 @@
+// Runs jobdoctor-gpu, the program that opens the driver, and outlives it if it hangs or crashes.
+#pragma once
+
+#include "facts/gpu.h"
+#include "facts/gpu_plan.h"
+
+// Returns what the probe had found when it ended, with driver->end saying how it did.
+// `show_step` may be NULL.
+struct gpu_facts *gpu_probe_run(struct arena *arena, const struct gpu_plan *plan,
+                                strings environment, double deadline,
+                                void (*show_step)(const char *step));
