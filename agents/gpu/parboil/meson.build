@@ -1,9 +1,31 @@
-workloads = ['stencil']
+# As in workloads.def.
+workloads = 'sgemm stencil spmv histo lbm mri_q cutcp tpacf bfs sad mri_gridding'.split()
 
-workload_sources = files('trial.c')
+parboil_sources = files('suite.c', 'trial.c')
 parboil_kernels = []
 foreach name : workloads
-  workload_sources += files(name + '.c')
+  parboil_sources += files(name + '.c')
   parboil_kernels += files(name + '.cu')
 endforeach
-parboil_sources = workload_sources + files('suite.c')
+
+# These need neither a card nor the toolkit.
+cmocka = dependency('cmocka', required: false)
+if cmocka.found()
+  host_code = static_library(
+    'parboil_host',
+    parboil_sources,
+    dependencies: gpu_base,
+    build_by_default: false,
+  )
+  foreach name : ['references', 'suite']
+    program = executable(
+      'test_' + name,
+      'test_' + name + '.c',
+      include_directories: include_directories('../../../tests/unit'),
+      link_with: host_code,
+      dependencies: [gpu_base, cmocka],
+      build_by_default: false,
+    )
+    test('parboil_' + name, program)
+  endforeach
+endif

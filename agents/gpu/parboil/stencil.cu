@@ -38,6 +38,6 @@ extern "C" __global__ void __launch_bounds__(STENCIL_THREADS_X *STENCIL_THREADS_
             if (x < row - 1)
                 result.w = relax(centre.w, centre.z + east + south.w + north.w + below.w + above.w);
         }
-        __stcs(next + z * plane, result);
+        next[z * plane] = result;
     }
 }

@@ -48,6 +48,9 @@ void trial_time(struct trial *trial, void (*pass)(struct device *, void *), void
     enum { BATCHES = 7, MOST_PASSES = 50 };
     const double batch_seconds = 2e-3;
     struct suite_result *result = &trial->result;
+    bool is_small = result->bytes < fmax((double)trial->device->l2_bytes, 32e6);
+    if (!result->paced_by && is_small && result->flops < result->bytes)
+        result->paced_by = "launches and the cache";
     result->seconds = device_time(trial->device, 1, pass, context);
     if (trial->size != SUITE_TEST_SIZE && result->seconds > 0) {
         // Short passes run back to back, or the timer's own few microseconds would count.
