@@ -5,7 +5,7 @@
 
 struct arena;
 
-enum { MRI_Q_THREADS = 128, MRI_Q_VOXELS_PER_THREAD = 2 };
+enum { MRI_Q_THREADS = 256, MRI_Q_VOXELS_PER_THREAD = 2 };
 
 struct mri_q_sample {
     float k[3], phi[2];
