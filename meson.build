@@ -4,7 +4,7 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>= 0.61',
-  default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=2', 'debug=true', 'b_lto=true'],
+  default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=2', 'debug=true'],
 )
 
 cc = meson.get_compiler('c')
@@ -21,7 +21,7 @@ add_project_arguments(
 
 # jobdoctor has to start where nothing else does, so it is static wherever that is possible.
 is_static = get_option('b_sanitize') == 'none'
-foreach name : ['c', 'elf', 'jansson', 'z']
+foreach name : ['c', 'elf', 'jansson', 'minizip', 'z']
   if is_static and not cc.find_library(name, static: true, required: false).found()
     warning('there is no static lib@0@, so jobdoctor will be linked dynamically'.format(name))
     is_static = false
@@ -31,6 +31,7 @@ endforeach
 libraries = [
   dependency('libelf', static: is_static),
   dependency('jansson', static: is_static),
+  dependency('minizip', static: is_static),
   dependency('zlib', static: is_static),
   dependency('threads'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),

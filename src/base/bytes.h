@@ -63,3 +63,9 @@ static inline struct bytes bytes_without_mark(struct bytes text)
 {
     return bytes_start_with(text, "\xef\xbb\xbf") ? bytes_from(text, 3) : text;
 }
+
+// Whether `text` occurs with its terminator.
+static inline bool bytes_hold_string(struct bytes bytes, const char *text)
+{
+    return bytes.size && memmem(bytes.data, bytes.size, text, strlen(text) + 1);
+}

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -93,6 +94,19 @@ bool text_among(const char *word, const char *words)
         if (span == length && memcmp(words, word, length) == 0)
             return true;
         words += span + (words[span] == ' ');
+    }
+    return false;
+}
+
+bool text_matches(const char *word, const char *patterns)
+{
+    while (patterns && *patterns) {
+        char pattern[128] = "";
+        size_t span = strcspn(patterns, " ");
+        memcpy(pattern, patterns, span < sizeof pattern ? span : 0);
+        if (fnmatch(pattern, word, 0) == 0)
+            return true;
+        patterns += span + (patterns[span] == ' ');
     }
     return false;
 }

@@ -26,6 +26,8 @@ bool text_ends(const char *text, const char *suffix);
 const char *text_after(const char *text, const char *prefix);
 // Whether `word` is one of the space-separated `words`.
 bool text_among(const char *word, const char *words);
+// Whether `word` matches one of the space-separated shell patterns.
+bool text_matches(const char *word, const char *patterns);
 // "s" unless the count is one.
 const char *text_plural(size_t count);
 

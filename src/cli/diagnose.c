@@ -18,7 +18,8 @@ static const char *survey_libs(struct arena *arena, const struct options *option
                                const struct files *files, struct survey *survey)
 {
     struct targets_request request = {files, host_environment(), options->operands,
-                                      options_value(arena, options, "tree")};
+                                      options_value(arena, options, "tree"),
+                                      options_value(arena, options, "loaded-by")};
     strings assignments = options_values(arena, options, "env");
     vec_each (assignment, assignments)
         request.environment = environment_assign(arena, request.environment, *assignment);
@@ -97,10 +98,11 @@ const struct verb check_verb = {
 const struct verb libs_verb = {
     "libs",
     "  jobdoctor libs [OPTIONS] PATH...\n"
-    "      What loads, from where and why: programs, libraries or whole folders.\n"
+    "      What loads, from where and why: programs, libraries, jars, wheels or folders.\n"
     "      --tree               show every library, why it won, and the copies that it hides\n"
     "      --env NAME=VALUE     judge with this variable set; may be repeated\n"
-    "      --root DIR           judge inside an unpacked image\n",
-    "tree env= root=", false, libs};
+    "      --root DIR           judge inside an unpacked image\n"
+    "      --loaded-by PROGRAM  the program that a plug-in will be loaded into\n",
+    "tree env= root= loaded-by=", false, libs};
 
 const struct verb agent_verb = {"agent", .run = agent};

@@ -1,7 +1,8 @@
 #include "facts/loading.h"
 
-const struct record_type gap_record = RECORD_TYPE(gap, FIELD(gap, what, FIELD_TEXT, .always = true),
-                                                  FIELD(gap, why, FIELD_TEXT, .always = true));
+const struct record_type gap_record =
+    RECORD_TYPE(gap, FIELD(gap, what, FIELD_TEXT, .always = true),
+                FIELD(gap, why, FIELD_TEXT, .always = true), FIELD(gap, is_of_host, FIELD_FLAG));
 
 const struct record_type object_record =
     RECORD_TYPE(object, FIELD(object, name, FIELD_TEXT, .always = true),
@@ -35,20 +36,40 @@ static const char *const fault_names[] = {
     [FAULT_VERSION_MISSING] = "version-missing",
     [FAULT_SYMBOL_UNDEFINED] = "symbol-undefined",
     [FAULT_PRELOAD_IGNORED] = "preload-ignored",
+    [FAULT_BUNDLE_HIDDEN] = "bundle-hidden",
+    [FAULT_METHOD_MISSING] = "method-missing",
+    [FAULT_STALE_COPY] = "stale-copy",
+    [FAULT_DRIVER_MISSING] = "driver-missing",
+    [FAULT_DRIVER_STUB] = "driver-stub",
+    [FAULT_DRIVER_TOO_OLD] = "driver-too-old",
+    [FAULT_DRIVER_MISMATCH] = "driver-mismatch",
+    [FAULT_DRIVER_FAILED] = "driver-failed",
+    [FAULT_NO_DEVICE] = "no-device",
+    [FAULT_NO_KERNEL_IMAGE] = "no-kernel-image",
+    [FAULT_PTX_ONLY] = "ptx-only",
+    [FAULT_LEGACY_API] = "legacy-api",
+    [FAULT_CUDA_MIXED] = "cuda-mixed",
+
     NULL,
 };
 
-static const struct record_type fault_record =
-    RECORD_TYPE(fault, FIELD(fault, kind, FIELD_CHOICE, .choices = fault_names),
-                FIELD(fault, name, FIELD_TEXT), FIELD(fault, needed_by, FIELD_TEXT),
-                FIELD(fault, path, FIELD_TEXT), FIELD(fault, found_by, FIELD_TEXT),
-                FIELD(fault, detail, FIELD_TEXT), FIELD(fault, versions, FIELD_TEXTS),
-                FIELD(fault, symbols, FIELD_RECORDS, .record = &symbol_record),
-                FIELD(fault, searched, FIELD_TEXTS), FIELD(fault, remarks, FIELD_TEXTS),
-                FIELD(fault, copies, FIELD_RECORDS, .record = &copy_record));
+static const char *const weight_names[] = {"fatal", "risk", "remark", NULL};
 
-static const char *const edit_names[] = {"forward",    "prepend",    "drop", "program", "run-with",
-                                         "executable", "unix-lines", "link", NULL};
+static const struct record_type fault_record = RECORD_TYPE(
+    fault, FIELD(fault, kind, FIELD_CHOICE, .choices = fault_names), FIELD(fault, name, FIELD_TEXT),
+    FIELD(fault, needed_by, FIELD_TEXT), FIELD(fault, path, FIELD_TEXT),
+    FIELD(fault, found_by, FIELD_TEXT), FIELD(fault, detail, FIELD_TEXT),
+    FIELD(fault, versions, FIELD_TEXTS),
+    FIELD(fault, symbols, FIELD_RECORDS, .record = &symbol_record),
+    FIELD(fault, searched, FIELD_TEXTS), FIELD(fault, remarks, FIELD_TEXTS),
+    FIELD(fault, copies, FIELD_RECORDS, .record = &copy_record),
+    FIELD(fault, weight, FIELD_CHOICE, .choices = weight_names), FIELD(fault, occasion, FIELD_TEXT),
+    FIELD(fault, source, FIELD_TEXT), FIELD(fault, line, FIELD_NUMBER),
+    FIELD(fault, is_opened, FIELD_FLAG), FIELD(fault, provider, FIELD_TEXT));
+
+static const char *const edit_names[] = {"forward",    "prepend",    "drop",    "set",
+                                         "option",     "remove",     "program", "run-with",
+                                         "executable", "unix-lines", "link",    NULL};
 
 static const struct record_type edit_record =
     RECORD_TYPE(edit, FIELD(edit, kind, FIELD_CHOICE, .choices = edit_names),
@@ -67,13 +88,19 @@ static const struct record_type remedy_record =
                 FIELD(remedy, cures, FIELD_NUMBERS), FIELD(remedy, cures_all, FIELD_FLAG),
                 FIELD(remedy, fix, FIELD_RECORD, .always = true, .record = &fix_record));
 
+const struct record_type kernels_record =
+    RECORD_TYPE(kernels, FIELD(kernels, path, FIELD_TEXT, .always = true),
+                FIELD(kernels, architectures, FIELD_TEXTS, .always = true));
+
 const struct record_type loading_record =
     RECORD_TYPE(loading, FIELD(loading, target, FIELD_TEXT, .always = true),
                 FIELD(loading, objects, FIELD_RECORDS, .record = &object_record),
                 FIELD(loading, faults, FIELD_RECORDS, .record = &fault_record),
                 FIELD(loading, remedies, FIELD_RECORDS, .record = &remedy_record),
                 FIELD(loading, gaps, FIELD_RECORDS, .record = &gap_record),
-                FIELD(loading, is_unjudged, FIELD_FLAG), FIELD(loading, variables, FIELD_TEXTS));
+                FIELD(loading, is_unjudged, FIELD_FLAG),
+                FIELD(loading, kernels, FIELD_RECORDS, .record = &kernels_record),
+                FIELD(loading, variables, FIELD_TEXTS));
 
 void gaps_add(struct arena *arena, gaps *list, const char *what, const char *why)
 {
@@ -85,7 +112,28 @@ void gaps_add(struct arena *arena, gaps *list, const char *what, const char *why
 
 bool fault_is_fatal(const struct fault *fault)
 {
-    return fault->kind != FAULT_PRELOAD_IGNORED;
+    return fault->weight == WEIGHT_FATAL;
+}
+
+bool fault_is_of_cuda(const struct fault *fault)
+{
+    return fault->kind >= FAULT_DRIVER_MISSING;
+}
+
+bool fault_wants_cure(const struct fault *fault)
+{
+    switch (fault->kind) {
+    case FAULT_PRELOAD_IGNORED:
+    case FAULT_LEGACY_API:
+    case FAULT_CUDA_MIXED:
+        return false;
+    case FAULT_DRIVER_MISSING:
+    case FAULT_METHOD_MISSING:
+    case FAULT_NO_KERNEL_IMAGE:
+        return fault_is_fatal(fault);
+    default:
+        return fault->weight != WEIGHT_REMARK;
+    }
 }
 
 size_t faults_count_fatal(faults list)

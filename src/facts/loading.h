@@ -6,6 +6,7 @@
 // Something that was not checked.
 struct gap {
     const char *what, *why;
+    bool is_of_host; // a report names the hosts that it holds for
 };
 typedef VEC(struct gap) gaps;
 
@@ -31,6 +32,26 @@ enum fault_kind {
     FAULT_VERSION_MISSING,
     FAULT_SYMBOL_UNDEFINED,
     FAULT_PRELOAD_IGNORED,
+    FAULT_BUNDLE_HIDDEN,
+    FAULT_METHOD_MISSING,
+    FAULT_STALE_COPY,
+    // The rest are about CUDA.
+    FAULT_DRIVER_MISSING,
+    FAULT_DRIVER_STUB,
+    FAULT_DRIVER_TOO_OLD,
+    FAULT_DRIVER_MISMATCH,
+    FAULT_DRIVER_FAILED,
+    FAULT_NO_DEVICE,
+    FAULT_NO_KERNEL_IMAGE,
+    FAULT_PTX_ONLY,
+    FAULT_LEGACY_API,
+    FAULT_CUDA_MIXED,
+};
+
+enum weight {
+    WEIGHT_FATAL,  // the job fails
+    WEIGHT_RISK,   // it may fail, or go wrong
+    WEIGHT_REMARK, // it is worth knowing, and a healthy job may have it
 };
 
 struct symbol {
@@ -67,6 +88,14 @@ struct fault {
     strings searched; // where it was looked for
     strings remarks;  // why places that the user may expect were not searched
     VEC(struct copy) copies;
+
+    enum weight weight;
+    const char *occasion; // what loads it while the program runs: "import torch._C"
+    const char *source;   // where that is written
+    int64_t line;
+    bool is_opened;            // `name` is what that occasion asks for, not a dependency of it
+    const char *search_option; // the word of the command that decides where it is looked for
+    const char *provider;      // the library that is known to define the symbols
 };
 typedef VEC(struct fault) faults;
 
@@ -74,6 +103,9 @@ enum edit_kind {
     EDIT_FORWARD,    // pass the variable `name` on from the launching shell, where it is `value`
     EDIT_PREPEND,    // put `value` first in the list `name`
     EDIT_DROP,       // take `value` out of the list `name`
+    EDIT_SET,        // give the variable `name` the value `value`
+    EDIT_OPTION,     // give the program the option `name``value`, in place of any other `name`
+    EDIT_REMOVE,     // rm `name`
     EDIT_PROGRAM,    // write `value` in place of the program's word
     EDIT_RUN_WITH,   // start the program through the interpreter `name`, with any argument `value`
     EDIT_EXECUTABLE, // chmod +x `name`
@@ -107,19 +139,33 @@ struct remedy {
 };
 typedef VEC(struct remedy) remedies;
 
+// The cards that a file has code for.
+struct kernels {
+    const char *path;
+    strings architectures;
+};
+typedef VEC(struct kernels) kernel_lists;
+
 struct loading {
     const char *target; // as the user named it
     objects objects;
     faults faults;
     remedies remedies; // best first
     gaps gaps;
-    bool is_unjudged;  // the gaps leave the main question open
-    strings variables; // NAME=VALUE, only those that bear on loading
+    bool is_unjudged; // the gaps leave the main question open
+    kernel_lists kernels;
+    bool host_is_unknown; // the target is a library, judged alone
+    strings own_folders;  // the job's own, where a fix may be looked for; they stay on the host
+    strings variables;    // NAME=VALUE, only those that bear on loading
 };
 
-extern const struct record_type gap_record, object_record, fix_record, loading_record;
+extern const struct record_type gap_record, object_record, fix_record, kernels_record,
+    loading_record;
 extern const char *const confidence_names[];
 
 void gaps_add(struct arena *arena, gaps *list, const char *what, const char *why);
+// Whether changing the command or its environment might help.
+bool fault_wants_cure(const struct fault *fault);
+bool fault_is_of_cuda(const struct fault *fault);
 bool fault_is_fatal(const struct fault *fault);
 size_t faults_count_fatal(faults list);

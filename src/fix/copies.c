@@ -1,7 +1,7 @@
 #include "fix/copies.h"
 
 #include "base/path.h"
-#include "loader/runtime.h"
+#include "loader/cuda.h"
 #include "system/host.h"
 
 enum { MOST_COPIES = 12, MOST_PROVIDERS = 3 };
@@ -40,6 +40,9 @@ static void take_stock(struct treatment *treatment, const struct loading *facts,
                       mender->deadline);
     }
     if (!treatment->has_beside) {
+        vec_each (folder, facts->own_folders)
+            inventory_add(arena, &treatment->beside, mender->files,
+                          places_within(arena, mender->files, *folder), mender->deadline);
         const char *program = facts->objects.count ? facts->objects.items[0].needed_by : NULL;
         inventory_add(arena, &treatment->beside, mender->files,
                       places_beside(arena, mender->files, program ? program : fault->needed_by),
@@ -52,8 +55,7 @@ static void take_stock(struct treatment *treatment, const struct loading *facts,
 
 const char *copy_is_unsafe(struct treatment *treatment, const char *path)
 {
-    const char *real = files_real_path(treatment->arena, treatment->mender->files, path);
-    if (strstr(path, "/stubs/") || (real && strstr(real, "/stubs/")))
+    if (cuda_is_stub(treatment->arena, treatment->mender->files, image_at(treatment, path), path))
         return "it is a stub, good only for linking";
     const struct elf_file *file = image_at(treatment, path)->elf;
     if (file && (elf_defines_version(file, "GLIBC_PRIVATE") ||
@@ -97,7 +99,7 @@ static const char *find_misfit(struct treatment *treatment, const struct fault *
     if (why)
         return why;
     vec_each (version, fault->versions)
-        if (!elf_defines_version(image->elf, *version))
+        if (!fault_is_of_cuda(fault) && !elf_defines_version(image->elf, *version))
             return text_format(treatment->arena, "it lacks %s too", *version);
     if (fault->symbols.count && !count_provided(image->elf, fault))
         return "it lacks the same symbols";
@@ -158,7 +160,7 @@ static void add_kin(struct treatment *treatment, const struct loading *facts, st
         if (elf && text_equal(elf->soname, name))
             add_copy(treatment, fault, COPY_SAME_NAME, *file);
     }
-    for (size_t i = kin.count; fault->kind == FAULT_LIBRARY_MISSING && i--;)
+    for (size_t i = kin.count; fault->kind == FAULT_LIBRARY_MISSING && !fault->is_opened && i--;)
         if (!why_no_library(treatment, fault, image_at(treatment, kin.items[i].path)))
             add_copy(treatment, fault, COPY_OTHER_VERSION, kin.items[i]);
 }
@@ -206,26 +208,34 @@ static void add_providers(struct treatment *treatment, stock files, struct fault
         const char *name = path_name(file->path);
         // A library is offered under its soname, where it has one, not under each of its links.
         if (why_no_library(treatment, fault, image) || is_interposer(name) ||
-            (image->elf->soname && !text_equal(image->elf->soname, name) &&
-             !strstr(file->path, "/stubs/")))
+            (image->elf->soname && !text_equal(image->elf->soname, name)))
             continue;
         size_t provided = count_provided(image->elf, fault);
-        files_release_pages(image->content);
-        if (!provided || provided < *most_provided || is_listed(treatment, fault, file->path))
+        files_release_pages(&image->info, image->content);
+        if (!provided || provided < *most_provided ||
+            cuda_is_stub(treatment->arena, treatment->mender->files, image, file->path) ||
+            is_listed(treatment, fault, file->path))
             continue;
         if (provided > *most_provided)
             fault->copies.count = 0;
         *most_provided = provided;
-        const char *unsafe =
-            strstr(file->path, "/stubs/") ? copy_is_unsafe(treatment, file->path) : NULL;
+
         vec_add(treatment->arena, &fault->copies, COPY_PROVIDER, file->path, image->elf->soname,
-                image->elf->build_id, file->origin, unsafe);
+                image->elf->build_id, file->origin);
     }
+}
+
+static bool is_about_library(const struct fault *fault)
+{
+    if (fault->kind == FAULT_INTERPRETER_MISSING || fault->kind == FAULT_BUNDLE_HIDDEN ||
+        fault->kind == FAULT_STALE_COPY)
+        return false;
+    return fault->needed_by && (fault->name || fault->kind == FAULT_SYMBOL_UNDEFINED);
 }
 
 void copies_find(struct treatment *treatment, const struct loading *facts, struct fault *fault)
 {
-    if (!fault->needed_by || fault->kind == FAULT_INTERPRETER_MISSING || !fault_is_fatal(fault))
+    if (!fault_wants_cure(fault) || !is_about_library(fault))
         return;
     take_stock(treatment, facts, fault);
     fault->copies = vec_clone(treatment->arena, fault->copies);

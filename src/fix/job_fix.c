@@ -56,9 +56,9 @@ static bool collect_edits(struct arena *arena, const struct survey *survey, edit
 {
     bool any = false;
     vec_each (sighting, survey->sightings) {
-        if (!is_broken(sighting))
-            continue;
         const struct remedy *remedy = whole_remedy(sighting);
+        if (!remedy && !is_broken(sighting))
+            continue;
         if (!remedy || (size_t)sighting->segment >= plan.count)
             return false;
         vec_each (edit, remedy->edits) {
@@ -108,8 +108,29 @@ static struct launch_line rewrite(const struct probe *probe, const struct survey
     return line;
 }
 
+// A warning that a remedy claims to cure must be gone too.
+static bool keeps_cured_fault(const struct survey *survey, const struct sighting *after)
+{
+    vec_each (fault, after->loading->faults) {
+        for (size_t i = 0; fault_wants_cure(fault) && i < survey->sightings.count; i++) {
+            const struct sighting *before = &survey->sightings.items[i];
+            const struct remedy *remedy =
+                text_equal(before->host, after->host) ? whole_remedy(before) : NULL;
+            for (size_t k = 0; remedy && k < remedy->cures.count; k++) {
+                size_t index = (size_t)remedy->cures.items[k];
+                const faults old = before->loading->faults;
+                if (index < old.count && old.items[index].kind == fault->kind &&
+                    text_equal(old.items[index].name, fault->name))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
 // The number of hosts on which the line was seen to work, or 0 if it does not work on all.
-static int64_t confirm(const struct probe *probe, const struct launch_line *line)
+static int64_t confirm(const struct probe *probe, const struct survey *survey,
+                       const struct launch_line *line)
 {
     struct probe again = *probe;
     again.line = line;
@@ -118,7 +139,7 @@ static int64_t confirm(const struct probe *probe, const struct launch_line *line
     struct map hosts = {0};
     int64_t count = 0;
     vec_each (sighting, seen) {
-        if (is_broken(sighting))
+        if (is_broken(sighting) || keeps_cured_fault(survey, sighting))
             return 0;
         count += map_mark(probe->arena, &hosts, sighting->host);
     }
@@ -167,7 +188,8 @@ void job_fix_find(const struct probe *probe, bool reveals, struct survey *survey
         tried = fix->command;
         // jobdoctor never changes a file itself, so such a fix cannot be probed.
         if (line_needs_probe(&line) && !changes_files) {
-            if (host_clock() >= probe->deadline || !(fix->hosts_probed = confirm(probe, &line)))
+            if (host_clock() >= probe->deadline ||
+                !(fix->hosts_probed = confirm(probe, survey, &line)))
                 continue;
             fix->confidence = CONFIDENCE_CONFIRMED;
         }

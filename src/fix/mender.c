@@ -39,8 +39,13 @@ static bool holds_fault(faults list, const struct fault *fault)
 static struct fault *first_to_cure(const struct goal *goal, const struct loading *facts)
 {
     vec_each (fault, facts->faults) {
-        bool is_old_warning = !fault_is_fatal(fault) && holds_fault(goal->original->faults, fault);
-        if (!is_old_warning && !holds_fault(goal->tolerated, fault))
+        if (holds_fault(goal->tolerated, fault))
+            continue;
+        // A cure may uncover a warning, or trouble with the GPU, for which it is not to blame.
+        if (holds_fault(goal->original->faults, fault)
+                ? fault_wants_cure(fault)
+                : fault->kind == FAULT_PRELOAD_IGNORED ||
+                      (fault_is_fatal(fault) && !fault_is_of_cuda(fault)))
             return fault;
     }
     return NULL;
@@ -98,6 +103,17 @@ static const char *find_unsafe(struct treatment *treatment, const struct loading
     return NULL;
 }
 
+// Trading one fault of the driver for another is no cure.
+static const char *find_cuda_obstacle(struct arena *arena, const struct loading *before,
+                                      const struct loading *after)
+{
+    vec_each (fault, after->faults)
+        if (fault_is_of_cuda(fault) && !holds_fault(before->faults, fault) &&
+            (fault_wants_cure(fault) || fault->kind == FAULT_DRIVER_MISSING))
+            return wording_of_obstacle(arena, fault);
+    return NULL;
+}
+
 static bool repeats_edit(edits made, edits more)
 {
     vec_each (edit, more)
@@ -126,6 +142,8 @@ static bool try_proposal(struct treatment *treatment, const struct goal *goal,
         return false;
 
     const char *misfit = find_unsafe(treatment, goal->original, next.facts);
+    if (!misfit && fault_is_of_cuda(fault))
+        misfit = find_cuda_obstacle(arena, state->facts, next.facts);
     bool is_forward = proposal->edits.items[0].kind == EDIT_FORWARD;
     if (!misfit && !goal->may_swap && !is_forward &&
         list_swapped(treatment, state->facts, next.facts).count)
@@ -147,7 +165,7 @@ static bool try_proposal(struct treatment *treatment, const struct goal *goal,
 static bool cure(struct treatment *treatment, const struct goal *goal, struct state *state)
 {
     struct fault *fault = first_to_cure(goal, state->facts);
-    if (!fault || !fault_is_fatal(fault) || state->edits.count >= MOST_EDITS)
+    if (!fault || !fault_wants_cure(fault) || state->edits.count >= MOST_EDITS)
         return !fault;
     proposals list = propose_forwarding(treatment, state->facts, fault);
     if (!goal->only_forward) {
@@ -163,8 +181,8 @@ static bool cure(struct treatment *treatment, const struct goal *goal, struct st
 
 static bool has_missing_object(const struct loading *facts)
 {
-    vec_each (object, facts->objects)
-        if (!object->path)
+    vec_each (fault, facts->faults)
+        if (fault->kind == FAULT_LIBRARY_MISSING && fault_is_fatal(fault))
             return true;
     return false;
 }
@@ -202,6 +220,9 @@ static void add_remedy(struct treatment *treatment, struct loading *facts, struc
     if (swapped.count)
         text = text_format(arena, "%s; this also replaces %s", text,
                            strings_phrase(arena, swapped, 3));
+    vec_each (fault, state.facts->faults)
+        if (fault_is_fatal(fault) && !holds_fault(facts->faults, fault))
+            text = text_format(arena, "%s; %s", text, wording_of_obstacle(arena, fault));
     // While a library is missing, the model cannot check symbols.
     remedy->fix = ARENA_NEW(arena, struct fix, text,
                             .confidence = has_missing_object(state.facts) ? CONFIDENCE_SUGGESTED
@@ -233,12 +254,20 @@ static bool is_cured(const struct loading *facts, int64_t index)
 static void cure_one_by_one(struct treatment *treatment, struct loading *facts)
 {
     for (size_t i = 0; i < facts->faults.count && !treatment_is_spent(treatment); i++) {
-        if (!fault_is_fatal(&facts->faults.items[i]) || is_cured(facts, (int64_t)i))
+        if (!fault_wants_cure(&facts->faults.items[i]) || is_cured(facts, (int64_t)i))
             continue;
         faults others = vec_clone(treatment->arena, facts->faults);
         vec_remove(&others, i, 1);
         reach(treatment, facts, (struct goal){facts, .tolerated = others});
     }
+}
+
+static size_t count_wanting_cure(const struct loading *facts)
+{
+    size_t count = 0;
+    vec_each (fault, facts->faults)
+        count += fault_wants_cure(fault);
+    return count;
 }
 
 static void search(struct treatment *treatment, struct loading *facts)
@@ -249,14 +278,14 @@ static void search(struct treatment *treatment, struct loading *facts)
         treatment->retrial.run(treatment->arena, treatment->retrial.subject, (edits){0});
     vec_each (fault, facts->faults)
         copies_find(treatment, listed, fault);
-    if (!reach(treatment, facts, (struct goal){facts}) && faults_count_fatal(facts->faults) > 1)
+    if (!reach(treatment, facts, (struct goal){facts}) && count_wanting_cure(facts) > 1)
         cure_one_by_one(treatment, facts);
 }
 
 void mender_treat(struct arena *arena, struct mender *mender, struct retrial retrial,
                   struct loading *facts)
 {
-    if (!faults_count_fatal(facts->faults))
+    if (!count_wanting_cure(facts))
         return;
     struct treatment treatment = {arena, mender, retrial, .trials_left = MOST_TRIALS};
     mender->deadline = host_clock() + mender->seconds_left;

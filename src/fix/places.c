@@ -81,6 +81,15 @@ places places_beside(struct arena *arena, const struct files *files, const char 
     return finder.found;
 }
 
+places places_within(struct arena *arena, const struct files *files, const char *folder)
+{
+    struct finder finder = {arena, files, host_clock() + 1, {0}};
+    folder = path_normalise(arena, files_absolute(arena, files, folder));
+    add_folders(&finder, STRINGS(folder), NULL);
+    add_folders(&finder, matches_below(&finder, folder, "* */lib* */native*"), NULL);
+    return finder.found;
+}
+
 static bool names_prefix(const char *name)
 {
     return text_ends(name, "_HOME") || text_ends(name, "_ROOT") || text_ends(name, "_DIR") ||

@@ -10,7 +10,8 @@ struct place {
 };
 typedef VEC(struct place) places;
 
-// Both are best first.
+// Each list is best first.
+places places_within(struct arena *arena, const struct files *files, const char *folder);
 places places_beside(struct arena *arena, const struct files *files, const char *program);
 // Stops adding when the host clock reaches `deadline`.
 places places_installed(struct arena *arena, const struct files *files, strings environment,

@@ -75,7 +75,16 @@ static void propose_path(struct treatment *treatment, const struct fault *fault,
         propose(treatment, list, copy,
                 (struct edit){EDIT_DROP, "LD_LIBRARY_PATH", path_directory(arena, fault->path),
                               copy->path});
-    if (text_equal(path_name(path), fault->name) && fits_in_list(folder, ":;"))
+    if (!text_equal(path_name(path), fault->name) || !fits_in_list(folder, ":;"))
+        return;
+    const char *listed = fault->search_option ? strchr(fault->search_option, '=') + 1 : NULL;
+    if (listed)
+        propose(treatment, list, copy,
+                (struct edit){EDIT_OPTION,
+                              text_slice(arena, fault->search_option,
+                                         (size_t)(listed - fault->search_option)),
+                              text_format(arena, "%s:%s", folder, listed)});
+    else
         propose(treatment, list, copy, (struct edit){EDIT_PREPEND, "LD_LIBRARY_PATH", folder});
 }
 
@@ -110,7 +119,7 @@ static void propose_library(struct treatment *treatment, struct fault *fault, pr
     // A preload wins even against an RPATH, but every child process inherits it.
     vec_each (copy, fault->copies) {
         const char *path = files_absolute(treatment->arena, treatment->mender->files, copy->path);
-        if (is_usable(copy) && fits_in_list(path, ": \t\n"))
+        if (is_usable(copy) && !fault->is_opened && fits_in_list(path, ": \t\n"))
             propose(treatment, list, copy, (struct edit){EDIT_PREPEND, "LD_PRELOAD", path});
     }
     // With no good copy in sight, the bad one may simply be in the way of a default.
@@ -118,6 +127,17 @@ static void propose_library(struct treatment *treatment, struct fault *fault, pr
         propose(treatment, list, NULL,
                 (struct edit){EDIT_DROP, "LD_LIBRARY_PATH",
                               path_directory(treatment->arena, fault->path)});
+}
+
+// Under a scheduler the variable says which cards the job was given, and must not be overridden.
+static void propose_device(struct treatment *treatment, const struct loading *facts,
+                           proposals *list)
+{
+    const strings environment = treatment->mender->environment;
+    if (environment_get(facts->variables, "CUDA_VISIBLE_DEVICES") &&
+        !environment_get(environment, "SLURM_JOB_ID") &&
+        !environment_get(environment, "PBS_JOBID") && !environment_get(environment, "LSB_JOBID"))
+        propose(treatment, list, NULL, (struct edit){EDIT_SET, "CUDA_VISIBLE_DEVICES", "0"});
 }
 
 proposals propose_changes(struct treatment *treatment, const struct loading *facts,
@@ -130,6 +150,10 @@ proposals propose_changes(struct treatment *treatment, const struct loading *fac
         propose(treatment, &list, NULL, (struct edit){EDIT_EXECUTABLE, fault->path, ""});
     else if (fault->kind == FAULT_INTERPRETER_MISSING)
         propose_interpreter(treatment, facts, fault, &list);
+    else if (fault->kind == FAULT_STALE_COPY)
+        propose(treatment, &list, NULL, (struct edit){EDIT_REMOVE, fault->path, ""});
+    else if (fault->kind == FAULT_NO_DEVICE)
+        propose_device(treatment, facts, &list);
     else if (fault->needed_by)
         propose_library(treatment, fault, &list);
     return list;

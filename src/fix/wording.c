@@ -14,6 +14,12 @@ static const char *describe(struct arena *arena, struct edit edit)
         return text_format(arena, "take %s out of %s%s%s", edit.value, edit.name,
                            edit.uncovers ? ", to uncover " : "",
                            edit.uncovers ? edit.uncovers : "");
+    case EDIT_SET:
+        return text_format(arena, "set %s=%s", edit.name, edit.value);
+    case EDIT_OPTION:
+        return text_format(arena, "give it %s%s", edit.name, edit.value);
+    case EDIT_REMOVE:
+        return text_format(arena, "remove %s", edit.name);
     case EDIT_PROGRAM:
         return text_format(arena, "call it %s", edit.value);
     case EDIT_RUN_WITH:
@@ -39,6 +45,13 @@ const char *wording_of_edits(struct arena *arena, edits list)
 
 const char *wording_of_obstacle(struct arena *arena, const struct fault *fault)
 {
+    if (fault->kind == FAULT_DRIVER_MISSING)
+        return "with it, the NVIDIA driver is missing";
+    if (fault_is_of_cuda(fault))
+        return text_format(arena, "with it, CUDA does not work: %s",
+                           fault->detail          ? fault->detail
+                           : fault->remarks.count ? vec_last(fault->remarks)
+                                                  : "");
     if (fault->kind == FAULT_LIBRARY_MISSING)
         return text_format(arena, "it needs %s, which was not found", fault->name);
     if (fault->versions.count)
@@ -58,6 +71,8 @@ const char *wording_of_file_change(struct arena *arena, struct edit edit)
         return text_format(arena, "chmod +x %s", path);
     case EDIT_UNIX_LINES:
         return text_format(arena, "sed -i --follow-symlinks 's/\\r$//' %s", path);
+    case EDIT_REMOVE:
+        return text_format(arena, "rm -f %s", path);
     case EDIT_LINK:
         return text_format(arena, "ln -sfn %s %s", shell_quote(arena, path_name(edit.value)), path);
     default:

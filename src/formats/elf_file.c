@@ -27,6 +27,14 @@ bool elf_architecture_equal(struct elf_architecture a, struct elf_architecture b
     return a.machine == b.machine && a.bits == b.bits && a.is_big_endian == b.is_big_endian;
 }
 
+const struct elf_machine *elf_machine_of(uint16_t number)
+{
+    for (size_t i = 0; i < COUNT_OF(machines); i++)
+        if (machines[i].architecture.machine == number)
+            return &machines[i];
+    return NULL;
+}
+
 const char *elf_architecture_name(struct arena *arena, struct elf_architecture architecture)
 {
     switch (architecture.machine) {
@@ -98,9 +106,9 @@ static const char *identify(struct arena *arena, struct bytes content, struct el
                                   : ident[EI_CLASS] == ELFCLASS32 ? 32
                                                                   : 0,
                                   is_big_endian};
-    for (size_t i = 0; i < COUNT_OF(machines); i++)
-        if (elf_architecture_equal(machines[i].architecture, file->architecture))
-            file->machine = &machines[i];
+    const struct elf_machine *modelled = elf_machine_of(file->architecture.machine);
+    if (modelled && elf_architecture_equal(modelled->architecture, file->architecture))
+        file->machine = modelled;
     if (!file->architecture.bits || (!is_big_endian && ident[EI_DATA] != ELFDATA2LSB) ||
         ident[EI_VERSION] != EV_CURRENT)
         return "its ELF header is malformed";

@@ -52,3 +52,5 @@ struct elf_file *elf_file_read(struct arena *arena, struct bytes content);
 
 bool elf_architecture_equal(struct elf_architecture a, struct elf_architecture b);
 const char *elf_architecture_name(struct arena *arena, struct elf_architecture architecture);
+// NULL if it is not modelled.
+const struct elf_machine *elf_machine_of(uint16_t number);

@@ -45,3 +45,11 @@ enum elf_lookup_rules { ELF_GLIBC_LOOKUP, ELF_MUSL_LOOKUP };
 // Whether the loader would bind the import to this file.
 bool elf_provides(const struct elf_file *file, const struct elf_import *import,
                   enum elf_lookup_rules rules);
+
+bool elf_exports(const struct elf_file *file, const char *name);
+// Whether it defines any symbol whose name starts so. This reads all its names.
+bool elf_exports_prefix(const struct elf_file *file, const char *prefix);
+// The first bytes of an exported function's code; empty if there is none.
+struct bytes elf_function_start(const struct elf_file *file, const char *name, size_t size);
+// Whether a symbol's name ends so, among those defined or needed. Cheaper than reading imports.
+bool elf_mentions_symbol(const struct elf_file *file, const char *name);

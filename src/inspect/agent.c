@@ -26,7 +26,8 @@ static const char *key_of(struct arena *arena, const struct sighting *sighting, 
     text_print(arena, &text, "%s\n%lld\n%s", sighting->host, (long long)sighting->segment,
                sighting->directory ? sighting->directory : "");
     vec_each (assignment, environment)
-        if (text_starts(*assignment, "LD_") || text_starts(*assignment, "PATH="))
+        if (text_matches(*assignment,
+                         "LD_* PATH=* CUDA_VISIBLE_DEVICES=* PYTHON* CLASSPATH=* *JAVA_*OPTIONS=*"))
             text_print(arena, &text, "\n%s", *assignment);
     return digest(arena, text_finish(text));
 }
@@ -54,7 +55,7 @@ static const struct files *enter_directory(struct arena *arena, const struct err
 static struct loading *look(struct arena *arena, const struct errand *errand,
                             const struct files *files)
 {
-    const double longest_search = 2;
+    const double longest_search = 2, deadline = host_clock() + errand->seconds / 3;
     const struct subject subject = {
         .store = store_create(arena),
         .files = files,
@@ -65,7 +66,8 @@ static struct loading *look(struct arena *arena, const struct errand *errand,
         .searches_directory = errand->searches_directory,
         .has_shell_fallback = errand->has_shell_fallback,
         .agent = host_own_path(arena),
-        .deadline = host_clock() + errand->seconds / 2,
+        .driver = ARENA_NEW(arena, struct driver_answers, arena, deadline),
+        .deadline = deadline,
     };
     if (!errand->seeks_fixes)
         return subject_inspect(arena, &subject);

@@ -56,6 +56,7 @@ static void look_at_home(const struct probe *probe, struct subject subject, stru
     subject.environment = probe->line->environment;
     subject.command = first->command;
     subject.agent = NULL;
+    subject.driver = NULL;
     struct sighting home =
         has_faults(survey)
             ? look_here(arena, &subject)
@@ -109,6 +110,7 @@ const char *job_survey(struct arena *arena, const struct job_request *request,
         .has_shell_fallback = true,
         .is_typed_in_shell = true,
         .agent = probe.agent,
+        .driver = is_live ? ARENA_NEW(arena, struct driver_answers, arena, probe.deadline) : NULL,
         .deadline = probe.deadline,
     };
     survey->timeout = request->timeout;

@@ -2,7 +2,10 @@
 
 #include "base/environment.h"
 #include "base/path.h"
+#include "inspect/plug_in.h"
 #include "loader/exec.h"
+#include "loader/java.h"
+#include "loader/python.h"
 #include "system/children.h"
 #include "system/search_path.h"
 
@@ -14,9 +17,10 @@ struct walk {
     const struct subject *subject;
     struct loading *facts;
     struct load_request request;
-    strings words;       // what is left to run
-    strings unix_lines;  // scripts to read without their carriage returns
-    const char *script;  // the one whose "#!" line supplied the first word
+    strings words;      // what is left to run
+    strings unix_lines; // scripts to read without their carriage returns
+    const char *script; // the one whose "#!" line supplied the first word
+    const char *first_script;
     bool is_interpreter; // the kernel takes the first word as a path
     bool is_first;
     int scripts;
@@ -113,28 +117,48 @@ static bool enter_script(struct walk *walk, const char *path, strings interprete
     }
     if (strings_contain(walk->unix_lines, path))
         vec_last(interpreter) = text_trim(arena, vec_last(interpreter));
-    if (walk->scripts == 1)
-        gaps_add(arena, &walk->facts->gaps, text_format(arena, "what the script %s starts", path),
-                 walk->subject->file ? "only its interpreter was checked"
-                                     : "only its interpreter was checked; if it is a wrapper, mark "
-                                       "the application with --app");
     vec_push(arena, &interpreter, path);
     vec_append(arena, &interpreter, strings_range(walk->words, 1, walk->words.count));
     walk->words = interpreter;
     walk->script = path;
+    if (!walk->first_script)
+        walk->first_script = path;
     walk->is_interpreter = true;
     return true;
 }
 
-static void note_interpreter_gap(struct walk *walk, const char *path)
+static void note_interpreter_gap(struct walk *walk, const char *name)
+{
+    struct arena *arena = walk->arena;
+    if (walk->first_script)
+        gaps_add(arena, &walk->facts->gaps,
+                 text_format(arena, "what the script %s starts", walk->first_script),
+                 walk->subject->file ? "only its interpreter was checked"
+                                     : "only its interpreter was checked; if it is a wrapper, mark "
+                                       "the application with --app");
+    else if (walk->words.count > 1 &&
+             text_among(name, "sh bash dash zsh ksh csh tcsh perl ruby julia node"))
+        gaps_add(arena, &walk->facts->gaps,
+                 text_format(arena, "what %s goes on to load or start", name),
+                 "only the interpreter itself was checked");
+}
+
+// Follows the program that finally runs, into what it loads once it has started.
+static void finish(struct walk *walk, struct process *process, const char *path)
 {
     const char *name = path_name(path);
-    if (!walk->script && walk->words.count > 1 &&
-        (text_among(name, "sh bash dash zsh ksh csh tcsh perl java julia Rscript") ||
-         text_starts(name, "python")))
-        gaps_add(walk->arena, &walk->facts->gaps,
-                 text_format(walk->arena, "what %s goes on to load or start", name),
-                 "only the interpreter itself was checked");
+    strings words = vec_clone(walk->arena, walk->words);
+    words.items[0] = path;
+    bool goes_on = process_is_running(process) && words.count > 1;
+    if (goes_on && text_matches(name, "python python3 python3.[0-9] python3.[0-9][0-9]"))
+        python_follow_command(process, words, walk->facts);
+    else if (goes_on && text_equal(name, "java"))
+        java_follow_command(process, words, walk->facts);
+    else
+        note_interpreter_gap(walk, name);
+    loaded_list listed = vec_clone(walk->arena, process->objects);
+    cuda_inspect(process, NULL, walk->subject->driver);
+    process_record(process, listed, walk->facts);
 }
 
 // Returns whether there is another program to follow.
@@ -168,8 +192,7 @@ static bool step(struct walk *walk)
         return false;
     }
     if (result.process && (!wrapper.length || faults_count_fatal(result.process->faults))) {
-        process_record(result.process, facts);
-        note_interpreter_gap(walk, path);
+        finish(walk, result.process, path);
         return false;
     }
     if (!wrapper.length)
@@ -180,7 +203,8 @@ static bool step(struct walk *walk)
 
 static void record_variables(struct arena *arena, strings environment, struct loading *facts)
 {
-    static const char *const names[] = {"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD"};
+    static const char *const names[] = {"PATH", "LD_LIBRARY_PATH", "LD_PRELOAD",
+                                        "CUDA_VISIBLE_DEVICES"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *value = environment_get(environment, names[i]);
         if (value)
@@ -208,8 +232,8 @@ static struct loading *inspect(struct arena *arena, const struct subject *subjec
 
     const struct elf_file *file =
         subject->file ? store_image(subject->store, subject->files, subject->file)->elf : NULL;
-    if (file && file->role != ELF_NOT_ELF)
-        process_record(process_start(arena, walk.request, subject->file), facts);
+    if (subject->members.count || (file && file->role != ELF_NOT_ELF))
+        plug_in_inspect(arena, subject, walk.request, facts);
     else
         while (step(&walk))
             continue;
@@ -243,6 +267,8 @@ static struct loading *retry(struct arena *arena, const void *context, edits lis
             subject.files = files_with_executable(arena, subject.files, edit->name);
         } else if (edit->kind == EDIT_LINK) {
             subject.files = files_with_link(arena, subject.files, edit->name, edit->value);
+        } else if (edit->kind == EDIT_REMOVE) {
+            subject.files = files_without(arena, subject.files, edit->name);
         } else if (edit->kind == EDIT_UNIX_LINES) {
             vec_push(arena, &unix_lines, edit->name);
         } else {
@@ -261,5 +287,6 @@ struct loading *subject_diagnose(struct arena *arena, const struct subject *subj
     struct loading *facts = subject_inspect(arena, subject);
     const struct patient patient = {subject, facts->variables};
     mender_treat(arena, mender, (struct retrial){retry, &patient}, facts);
+    plug_in_reconsider(arena, facts);
     return facts;
 }

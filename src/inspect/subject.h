@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fix/mender.h"
+#include "inspect/cuda.h"
 #include "launch/command.h"
 
 struct subject {
@@ -9,17 +10,24 @@ struct subject {
     const struct files *files;
     strings environment;
     struct command command;
-    const char
-        *file; // instead of a command: a program, library or script, which need not be executable
-    const char *name; // of that file, as the user gave it
     bool lists_hidden;
+
+    // In place of a command.
+    const char *file; // a program, library or script; or the root of a jar or of Python packages
+    const char *name; // as the user knows it
+    bool is_named;    // by the user, and not just met in a folder
+    const char *loaded_by;
+    const char *package; // in that root; "" for a lone extension
+    strings members;     // the package's extensions, or the jar's natives
+    const char *like;    // a sound one of them
 
     // How the first word is started.
     const char *search_path; // searched before PATH
     bool searches_directory, has_shell_fallback;
     bool is_typed_in_shell; // so `time` may be a keyword
 
-    const char *agent; // to try wrappers on; NULL leaves them untried
+    const char *agent;             // to try wrappers on; NULL leaves them untried
+    struct driver_answers *driver; // NULL leaves the driver unasked
     double deadline;
 };
 

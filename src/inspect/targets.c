@@ -1,121 +1,113 @@
 #include "inspect/targets.h"
 
+#include "base/environment.h"
 #include "base/path.h"
-#include "inspect/subject.h"
+#include "inspect/walker.h"
 #include "loader/interpreter.h"
+#include "system/search_path.h"
 
 #include <errno.h>
 
 enum {
     SEARCH_SECONDS = 3,
     MOST_DEPTH = 64,
-    TARGETS_PER_TRIM = 16,
     MOST_IMAGES = 8192, // each is a mapping, and the kernel allows only so many
 };
 
-struct walker {
-    struct arena *arena;
-    const struct targets_request *request;
-    struct survey *survey;
-    struct mender mender;
+struct tour {
+    struct walker walker;
     struct map seen;
     size_t scripts;
 };
 
-static void renew_store(struct walker *walker)
-{
-    if (walker->mender.store)
-        arena_destroy(walker->mender.store->arena);
-    walker->mender =
-        (struct mender){store_create(arena_create()), walker->request->files,
-                        walker->request->environment, .seconds_left = walker->mender.seconds_left};
-}
-
 // A program behaves the same under all its names; a library's $ORIGIN follows its folder.
-static bool is_new(struct walker *walker, const struct image *image, const char *path)
+static bool is_new(struct tour *tour, const struct image *image, const char *path)
 {
+    struct arena *arena = tour->walker.arena;
     const struct file_id id = image->info.id;
-    const char *folder = image->elf->role == ELF_PROGRAM ? "" : path_directory(walker->arena, path);
-    return map_mark(walker->arena, &walker->seen,
-                    text_format(walker->arena, "%llx %llx %s", (unsigned long long)id.device,
+    const char *folder = image->elf->role == ELF_PROGRAM ? "" : path_directory(arena, path);
+    return map_mark(arena, &tour->seen,
+                    text_format(arena, "%llx %llx %s", (unsigned long long)id.device,
                                 (unsigned long long)id.inode, folder));
 }
 
-static void keep(struct walker *walker, struct loading *facts, bool keeps_objects)
+static bool is_archive_name(const char *path)
 {
-    struct arena *arena = walker->arena;
-    struct survey *survey = walker->survey;
-    vec_each (gap, facts->gaps)
-        gaps_add(arena, &survey->gaps, text_copy(arena, gap->what), text_copy(arena, gap->why));
-    facts->gaps.count = 0;
-    if (!keeps_objects)
-        facts->objects.count = 0;
-    if (facts->faults.count || keeps_objects)
-        vec_add(arena, &survey->sightings, .loading = record_copy(arena, &loading_record, facts));
-    if (++survey->files_checked % TARGETS_PER_TRIM == 0)
-        store_trim(walker->mender.store);
+    return text_matches(path, "*.jar *.war *.whl");
 }
 
-static void check(struct walker *walker, const char *path, const char *name, bool is_named)
+// Returns why the archive cannot be read, or NULL.
+static const char *check_archive(struct walker *walker, const char *path, const char *name,
+                                 bool is_named)
 {
-    const struct targets_request *request = walker->request;
-    const struct subject subject = {walker->mender.store, request->files,
-                                    request->environment, .file = path,
-                                    .name = name,         .lists_hidden = request->wants_tree};
-    struct arena *scratch = arena_create();
-    struct loading *facts = subject_diagnose(scratch, &subject, &walker->mender);
-    walker->survey->is_unjudged |= is_named && facts->is_unjudged;
-    keep(walker, facts, request->wants_tree || (is_named && request->paths.count == 1));
-    arena_destroy(scratch);
+    const char *root = text_format(walker->arena, "%s!", path);
+    struct file_info info;
+    int error = files_stat(walker->files, root, &info);
+    if (!error)
+        (text_ends(path, ".whl") ? walker_check_site : walker_check_jar)(walker, root, name,
+                                                                         is_named);
+    walker_renew(walker); // gives back the space that its members were unpacked to
+    return error ? files_error_text(error) : NULL;
 }
 
-static void check_found_file(struct walker *walker, const char *path, const char *name)
+// Returns why the file was not checked, if that is worth saying.
+static const char *check_found_file(struct tour *tour, const char *path, const char *name)
 {
+    struct walker *walker = &tour->walker;
     if (walker->mender.store->images.count > MOST_IMAGES)
-        renew_store(walker);
-    const struct image *image = store_image(walker->mender.store, walker->request->files, path);
-    if (image->error) {
-        gaps_add(walker->arena, &walker->survey->gaps, name,
-                 image->error == ENOENT ? "it is a link to nothing"
-                                        : files_error_text(image->error));
-        return;
-    }
+        walker_renew(walker);
+    const struct image *image = store_image(walker->mender.store, walker->files, path);
+    if (image->error)
+        return image->error == ENOENT ? "it is a link to nothing" : files_error_text(image->error);
+    if (is_archive_name(path))
+        return is_new(tour, image, path) ? check_archive(walker, path, name, false) : NULL;
     const struct elf_file *file = image->elf;
-    walker->scripts += bytes_start_with(image->content, "#!");
-    if (file->role == ELF_NOT_ELF || file->role == ELF_UNLOADABLE || !is_new(walker, image, path))
-        return;
+    tour->scripts += bytes_start_with(image->content, "#!");
+    if (file->role == ELF_NOT_ELF || file->role == ELF_UNLOADABLE || !is_new(tour, image, path))
+        return NULL;
     if (file->defect) {
         struct loading facts = {.target = name};
         vec_add(walker->arena, &facts.faults, FAULT_LIBRARY_INVALID, name, .path = path,
                 .detail = file->defect);
-        keep(walker, &facts, false);
-    } else if (!file->machine ||
-               !interpreter_could_run(walker->arena, walker->request->files, file)) {
-        gaps_add(walker->arena, &walker->survey->gaps, name,
-                 text_format(walker->arena, "it is for %s",
-                             elf_architecture_name(walker->arena, file->architecture)));
-    } else {
-        check(walker, path, name, false);
+        walker_keep(walker, &facts, false);
+        return NULL;
     }
+    if (!file->machine || !interpreter_could_run(walker->arena, walker->files, file))
+        return text_format(walker->arena, "it is for %s",
+                           elf_architecture_name(walker->arena, file->architecture));
+    walker_check(walker, (struct subject){.file = path, .name = name});
+    return NULL;
+}
+
+static bool is_site(const char *path, directory_entries entries)
+{
+    vec_each (entry, entries)
+        if (entry->is_directory && text_ends(entry->name, ".dist-info"))
+            return true;
+    return text_matches(path, "*site-packages *site-packages/ *dist-packages *dist-packages/");
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MOST_DEPTH
-static const char *check_folder(struct walker *walker, const char *path, const char *name,
-                                int depth)
+static const char *check_folder(struct tour *tour, const char *path, const char *name, int depth)
 {
+    struct walker *walker = &tour->walker;
     struct arena *arena = walker->arena;
     directory_entries entries;
-    int error = files_list(arena, walker->request->files, path, &entries);
+    int error = files_list(arena, walker->files, path, &entries);
     if (error || depth > MOST_DEPTH)
         return error ? files_error_text(error) : "it lies more than 64 folders deep";
+    if (is_site(path, entries)) {
+        walker_check_site(walker, path, name, !depth);
+        return NULL;
+    }
     vec_each (entry, entries) {
         const char *inner = path_join(arena, path, entry->name);
         const char *inner_name = path_join(arena, name, entry->name);
         const char *why = NULL;
         if (entry->is_directory)
-            why = check_folder(walker, inner, inner_name, depth + 1);
-        else if (!entry->is_link || !files_is_directory(walker->request->files, inner))
-            check_found_file(walker, inner, inner_name);
+            why = check_folder(tour, inner, inner_name, depth + 1);
+        else if (!entry->is_link || !files_is_directory(walker->files, inner))
+            why = check_found_file(tour, inner, inner_name);
         if (why)
             gaps_add(arena, &walker->survey->gaps, inner_name, why);
     }
@@ -123,39 +115,67 @@ static const char *check_folder(struct walker *walker, const char *path, const c
 }
 
 // Returns why the input cannot be read, or NULL.
-static const char *check_named(struct walker *walker, const char *name)
+static const char *check_named(struct tour *tour, const char *name)
 {
-    const struct files *files = walker->request->files;
-    const char *path = files_import(walker->arena, files, name);
-    if (files_is_directory(files, path))
-        return check_folder(walker, path, name, 0);
-    const struct image *image = store_image(walker->mender.store, files, path);
+    struct walker *walker = &tour->walker;
+    const char *path = files_import(walker->arena, walker->files, name);
+    if (files_is_directory(walker->files, path))
+        return check_folder(tour, path, name, 0);
+    const struct image *image = store_image(walker->mender.store, walker->files, path);
     if (image->error)
         return files_error_text(image->error);
+    if (is_archive_name(path) || bytes_start_with(image->content, "PK\3\4"))
+        return check_archive(walker, path, name, true);
     if (image->elf->defect && !bytes_start_with(image->content, "#!"))
-        return image->elf->defect;
-    check(walker, path, name, true);
+        return text_copy(walker->arena, image->elf->defect);
+    // The loader would search for a bare name.
+    walker_check(walker,
+                 (struct subject){.file = strchr(path, '/') || image->elf->role != ELF_LIBRARY
+                                              ? path
+                                              : path_join(walker->arena, ".", path),
+                                  .name = name,
+                                  .is_named = true});
     return NULL;
+}
+
+static const char *find_host(struct walker *walker, const char *word)
+{
+    struct arena *arena = walker->arena;
+    walker->loaded_by =
+        strchr(word, '/')
+            ? files_import(arena, walker->files, word)
+            : search_path_find(arena, walker->files,
+                               environment_get(walker->request->environment, "PATH"), word);
+    if (!walker->loaded_by)
+        return "it is not on PATH";
+    const struct image *image = store_image(walker->mender.store, walker->files, walker->loaded_by);
+    if (image->error || image->elf->defect)
+        return image->error ? files_error_text(image->error) : image->elf->defect;
+    return image->elf->interpreter ? NULL : "it is not a dynamically linked program";
 }
 
 void targets_survey(struct arena *arena, const struct targets_request *request,
                     struct survey *survey)
 {
-    struct walker walker = {arena, request, survey, .mender.seconds_left = SEARCH_SECONDS};
-    renew_store(&walker);
+    struct tour tour = {{arena, request, survey, .mender.seconds_left = SEARCH_SECONDS}};
+    walker_renew(&tour.walker);
+    const char *bad_host = request->loaded_by ? find_host(&tour.walker, request->loaded_by) : NULL;
+    if (bad_host)
+        strings_addf(arena, &survey->unreadable, "--loaded-by %s: %s", request->loaded_by,
+                     bad_host);
     vec_each (name, request->paths) {
-        const char *why = check_named(&walker, *name);
+        const char *why = bad_host ? NULL : check_named(&tour, *name);
         if (why)
             strings_addf(arena, &survey->unreadable, "cannot check %s: %s", *name, why);
     }
-    if (walker.scripts)
+    if (tour.scripts)
         gaps_add(arena, &survey->gaps,
-                 text_format(arena, "%zu script%s", walker.scripts, text_plural(walker.scripts)),
-                 "in a folder, only ELF files are checked");
+                 text_format(arena, "%zu script%s", tour.scripts, text_plural(tour.scripts)),
+                 "in a folder, only ELF files, jars and wheels are checked");
     if (!survey->files_checked && !survey->unreadable.count) {
         gaps_add(arena, &survey->gaps, strings_phrase(arena, request->paths, 3),
                  "there is no program or library to check");
         survey->is_unjudged = true;
     }
-    arena_adopt(arena, walker.mender.store->arena);
+    arena_adopt(arena, tour.walker.mender.store->arena);
 }

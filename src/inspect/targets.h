@@ -9,6 +9,7 @@ struct targets_request {
     strings environment;
     strings paths; // on this host
     bool wants_tree;
+    const char *loaded_by; // the program that libraries are judged inside; NULL to infer it
 };
 
 void targets_survey(struct arena *arena, const struct targets_request *request,

@@ -64,13 +64,32 @@ struct command command_with_variable(struct arena *arena, struct command command
     return (struct command){command.assignments, words};
 }
 
+static strings with_option(struct arena *arena, strings words, size_t application, struct edit edit)
+{
+    const char *word = text_format(arena, "%s%s", edit.name, edit.value);
+    for (size_t at = application + 1; at < words.count; at++) {
+        if (text_starts(words.items[at], edit.name)) {
+            words.items[at] = word;
+            return words;
+        }
+    }
+    // It must come after any argument file that sets it too, if that holds only options.
+    size_t at = application + 1;
+    while (at + 1 < words.count && words.items[at][0] == '@')
+        at++;
+    vec_insert(arena, &words, at, word);
+    return words;
+}
+
 struct command command_with_edit(struct arena *arena, struct command command, struct edit edit)
 {
     size_t at;
-    if ((edit.kind != EDIT_PROGRAM && edit.kind != EDIT_RUN_WITH) ||
+    if ((edit.kind != EDIT_PROGRAM && edit.kind != EDIT_RUN_WITH && edit.kind != EDIT_OPTION) ||
         command_find_application(arena, &command.words, &at))
         return command;
     command.words = vec_clone(arena, command.words);
+    if (edit.kind == EDIT_OPTION)
+        return (struct command){command.assignments, with_option(arena, command.words, at, edit)};
     if (edit.kind == EDIT_PROGRAM) {
         if (text_equal(command.words.items[at], edit.name))
             command.words.items[at] = edit.value;
@@ -84,7 +103,8 @@ struct command command_with_edit(struct arena *arena, struct command command, st
 
 bool edit_sets_variable(struct edit edit)
 {
-    return edit.kind == EDIT_FORWARD || edit.kind == EDIT_PREPEND || edit.kind == EDIT_DROP;
+    return edit.kind == EDIT_FORWARD || edit.kind == EDIT_PREPEND || edit.kind == EDIT_DROP ||
+           edit.kind == EDIT_SET;
 }
 
 static bool same_folder(const char *entry, const char *folder)
@@ -99,7 +119,7 @@ const char *variable_after_edits(struct arena *arena, const char *name, const ch
     vec_each (edit, list) {
         if (!edit_sets_variable(*edit) || !text_equal(edit->name, name))
             continue;
-        if (edit->kind == EDIT_FORWARD) {
+        if (edit->kind == EDIT_FORWARD || edit->kind == EDIT_SET) {
             value = edit->value;
             continue;
         }

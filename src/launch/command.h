@@ -22,7 +22,7 @@ bool command_controls(struct arena *arena, struct command command, const char *n
 struct command command_with_variable(struct arena *arena, struct command command, const char *name,
                                      const char *value);
 
-// Applies EDIT_PROGRAM or EDIT_RUN_WITH. Other edits leave the command as it is.
+// Applies EDIT_PROGRAM, EDIT_RUN_WITH or EDIT_OPTION. Other edits leave the command as it is.
 struct command command_with_edit(struct arena *arena, struct command command, struct edit edit);
 
 // The value of a list variable after the edits that name it.

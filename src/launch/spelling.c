@@ -17,7 +17,8 @@ struct speller {
 bool variable_bears_on_diagnosis(const char *name)
 {
     return text_among(name, "PATH LD_LIBRARY_PATH LD_PRELOAD LD_BIND_NOW LD_AUDIT GLIBC_TUNABLES "
-                            "CUDA_VISIBLE_DEVICES CUDA_HOME OMP_NUM_THREADS OMPI_ALLOW_RUN_AS_ROOT "
+                            "PYTHONPATH CLASSPATH CUDA_VISIBLE_DEVICES CUDA_HOME OMP_NUM_THREADS "
+                            "OMPI_ALLOW_RUN_AS_ROOT "
                             "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM");
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "formats/demangle.h"
+#include "loader/supply.h"
 #include "system/parallel.h"
 
 // Whether a symbol resolves does not depend on which definition wins. So once a file's imports
@@ -92,7 +93,7 @@ static bool may_abort(const struct process *process, const struct loaded *object
         if (version != needed.items && version->library == version[-1].library)
             continue;
         const struct loaded *library = map_get(&process->asked_names, version->library);
-        if (library && !elf_has_symbol_versions(library->image->elf))
+        if (library && library->image && !elf_has_symbol_versions(library->image->elf))
             return process->runtime->aborts_without_versions;
     }
     return false;
@@ -130,18 +131,21 @@ static void add_undefined(struct process *process, size_t first, const struct lo
     struct fault *fault =
         fault_for(process, first, aborts ? FAULT_VERSION_MISSING : FAULT_SYMBOL_UNDEFINED, object,
                   version ? version->library : NULL);
+    if (!fault->provider)
+        fault->provider = supply_known_provider(import->name);
     if (aborts && version) {
         strings_add_new(process->arena, &fault->versions, version->name);
         fault->detail = "it has no symbol versions at all, so the loader aborts on an assertion";
     }
     vec_add(process->arena, &fault->symbols, import->name, version ? version->name : NULL,
             demangle(process->arena, import->name),
-            import->is_lazy && is_glibc && !object->image->elf->binds_now &&
+            import->is_lazy && is_glibc && !object->image->elf->binds_now && !process->binds_now &&
                 !(bind_now && *bind_now));
 }
 
 // The loader's own way, which finds every fault.
-static void bind_in_order(struct process *process, loaded_list scope, const struct loaded *object)
+static void bind_in_order(struct process *process, loaded_list scope, loaded_list absent,
+                          const struct loaded *object)
 {
     struct arena *scratch = arena_create();
     struct elf_imports imports = elf_imports_begin(scratch, object->image->elf);
@@ -152,7 +156,9 @@ static void bind_in_order(struct process *process, loaded_list scope, const stru
                       import.version && import.version->library &&
                       scope.items[at] == map_get(&process->asked_names, import.version->library) &&
                       !elf_has_symbol_versions(scope.items[at]->image->elf);
-        if ((at == scope.count && !import.is_weak) || aborts)
+        if ((at == scope.count && !import.is_weak &&
+             !supply_excuses_symbol(process, absent, import.name)) ||
+            aborts)
             add_undefined(process, first, object, &import, aborts);
     }
     if (imports.defect)
@@ -180,7 +186,9 @@ static void bind_in_any_order(void *shortcuts, size_t index)
     struct arena *scratch = arena_create();
     loaded_list order = {0};
     vec_reserve(scratch, &order, object->dependencies.count + shortcut->scope.count);
-    vec_append(scratch, &order, object->dependencies);
+    vec_each (needed, object->dependencies)
+        if ((*needed)->image)
+            vec_push(scratch, &order, *needed);
     vec_append(scratch, &order, shortcut->scope);
     struct elf_imports imports = elf_imports_begin(scratch, object->image->elf);
     bool is_bound = true;
@@ -204,7 +212,8 @@ static void bind_in_any_order(void *shortcuts, size_t index)
     arena_destroy(scratch);
 }
 
-static void check_symbols(struct process *process, loaded_list scope, loaded_list unchecked)
+static void check_symbols(struct process *process, loaded_list scope, loaded_list absent,
+                          loaded_list unchecked)
 {
     struct arena *lasting = process->request.store->arena;
     VEC(struct shortcut) shortcuts = {0};
@@ -227,17 +236,18 @@ static void check_symbols(struct process *process, loaded_list scope, loaded_lis
     }
     vec_each (object, unchecked)
         if (!is_still_bound(process, (*object)->image->binding) || may_abort(process, *object))
-            bind_in_order(process, scope, *object);
+            bind_in_order(process, scope, absent, *object);
 }
 
 void binding_check(struct process *process, loaded_list scope)
 {
     uint64_t stamp = ++process->request.store->scope_stamp;
     size_t first = process->faults.count;
-    loaded_list unchecked = {0};
+    loaded_list present = {0}, absent = {0}, unchecked = {0};
     bool is_whole = true;
     vec_each (object, scope) {
-        is_whole &= (*object)->image != NULL;
+        is_whole &= (*object)->image || (*object)->is_assumed;
+        vec_push(process->arena, (*object)->image ? &present : &absent, *object);
         if (!(*object)->image)
             continue;
         (*object)->image->scope_stamp = stamp;
@@ -253,5 +263,5 @@ void binding_check(struct process *process, loaded_list scope)
     // Past a missing library or version, undefined symbols would only be more symptoms of it.
     if (!is_whole || process->faults.count > first)
         return;
-    check_symbols(process, scope, unchecked);
+    check_symbols(process, present, absent, unchecked);
 }

@@ -102,7 +102,7 @@ static search_steps steps(struct process *process, const struct loaded *asker)
     struct arena *arena = process->arena;
     const struct elf_file *file = asker->image->elf;
     search_steps list = {0};
-    for (const struct loaded *at = asker; at && !file->runpath; at = at->needed_by)
+    for (const struct loaded *at = asker; at && !file->runpath; at = search_ancestor(process, at))
         if (!at->image->elf->runpath && at->run_path.count)
             vec_add(arena, &list, ROUTE_RPATH, at, at->run_path);
     vec_add(arena, &list, ROUTE_LIBRARY_PATH, NULL, process->library_path);
@@ -250,7 +250,8 @@ static enum verdict judge(const struct process *process, const struct image *ima
 static void explain_miss(struct process *process, const struct loaded *asker, struct fault *fault)
 {
     struct arena *arena = process->arena;
-    for (const struct loaded *at = asker->needed_by; at; at = at->needed_by) {
+    for (const struct loaded *at = search_ancestor(process, asker); at;
+         at = search_ancestor(process, at)) {
         candidates list = {0};
         vec_each (folder, at->run_path)
             add_candidates(process, *folder, fault->name, &list);

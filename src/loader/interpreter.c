@@ -6,22 +6,19 @@
 #include <elf.h>
 #include <errno.h>
 
-// A library names no interpreter, so the C library that it was linked against decides.
-static const char *interpreter_for_library(const struct process *process)
+const char *interpreter_for_library(struct arena *arena, const struct load_request *request,
+                                    const struct elf_file *file)
 {
-    const struct elf_file *file = process->program->image->elf;
     const char *glibc = file->machine->glibc_interpreter;
-    const char *musl =
-        text_format(process->arena, "/lib/ld-musl-%s.so.1", file->machine->musl_name);
+    const char *musl = text_format(arena, "/lib/ld-musl-%s.so.1", file->machine->musl_name);
     vec_each (need, file->needs) {
         if (text_equal(need->name, "libc.so.6"))
             return glibc;
         if (text_equal(need->name, "libc.so") || text_starts(need->name, "libc.musl-"))
             return musl;
     }
-    struct store *store = process->request.store;
-    return store_image(store, process->request.files, glibc)->error &&
-                   !store_image(store, process->request.files, musl)->error
+    return store_image(request->store, request->files, glibc)->error &&
+                   !store_image(request->store, request->files, musl)->error
                ? musl
                : glibc;
 }
@@ -83,7 +80,7 @@ bool interpreter_find(struct process *process)
     }
     const char *path = file->role == ELF_PROGRAM || file->interpreter
                            ? file->interpreter
-                           : interpreter_for_library(process);
+                           : interpreter_for_library(arena, &process->request, file);
     if (!path || !file->is_dynamic)
         return false;
     if (process->request.interpreter)

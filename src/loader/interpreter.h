@@ -10,3 +10,7 @@ bool interpreter_find(struct process *process);
 // False for another architecture's file on the live machine. Another root may be for any.
 bool interpreter_could_run(struct arena *arena, const struct files *files,
                            const struct elf_file *file);
+
+// A library names no interpreter, so the C library that it was linked against decides.
+const char *interpreter_for_library(struct arena *arena, const struct load_request *request,
+                                    const struct elf_file *file);

@@ -41,7 +41,7 @@ static search_steps steps(struct process *process, const struct loaded *asker)
 {
     search_steps list = {0};
     vec_add(process->arena, &list, ROUTE_LIBRARY_PATH, NULL, process->library_path);
-    for (const struct loaded *at = asker; at; at = at->needed_by) {
+    for (const struct loaded *at = asker; at; at = search_ancestor(process, at)) {
         vec_add(process->arena, &list, at->image->elf->runpath ? ROUTE_RUNPATH : ROUTE_RPATH, at,
                 at->run_path);
         if (at->route == ROUTE_PRELOAD)

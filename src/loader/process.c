@@ -5,6 +5,7 @@
 #include "loader/binding.h"
 #include "loader/interpreter.h"
 #include "loader/search.h"
+#include "loader/supply.h"
 
 static const char *const route_names[] = {
     [ROUTE_PATH] = "path",
@@ -16,6 +17,8 @@ static const char *const route_names[] = {
     [ROUTE_PRELOAD] = "LD_PRELOAD",
     [ROUTE_PRELOAD_FILE] = "ld.so.preload",
     [ROUTE_INTERPRETER] = "interpreter",
+    [ROUTE_JAVA_PATH] = "java.library.path",
+    [ROUTE_PACKAGE] = "its own package",
 };
 
 const char *route_phrase(struct arena *arena, enum route route, const struct loaded *owner)
@@ -38,7 +41,7 @@ static void remember(struct process *process, struct map *names, const char *nam
                      struct loaded *object)
 {
     void **slot = map_slot(process->arena, names, name);
-    if (!*slot)
+    if (!*slot || ((struct loaded *)*slot)->is_unloaded)
         *slot = object;
 }
 
@@ -77,7 +80,8 @@ static struct loaded *resolve(struct process *process, struct loaded *asker, con
 {
     const char *name = process->rules->expand_name(process, asker, written);
     struct loaded *object = name ? map_get(&process->known_names, name) : NULL;
-    if (!object) {
+    if (!object || object->is_unloaded) {
+        object = NULL;
         struct loaded found = {.name = name ? name : written, .needed_by = asker};
         if (!name)
             *fault = (struct fault){FAULT_LIBRARY_MISSING, written,
@@ -88,7 +92,8 @@ static struct loaded *resolve(struct process *process, struct loaded *asker, con
         if (!object)
             object = arena_copy(process->arena, &found, sizeof found);
     }
-    if (name && process->request.lists_hidden)
+    if (name && (process->request.lists_hidden ||
+                 (process->binds_now && object->route == ROUTE_LIBRARY_PATH)))
         search_hidden(process, asker, name, object);
     // musl keeps only one short name for each file.
     if (name && object->image &&
@@ -148,7 +153,8 @@ static void load_needs(struct process *process, struct loaded *asker)
             list_object(process, object, asker);
             if (!object->image) {
                 remember_asked(process, object->name, object);
-                add_fault(process, asker, fault);
+                if (!supply_excuses_library(process, object, &fault))
+                    add_fault(process, asker, fault);
             }
         }
         vec_push(process->arena, &asker->dependencies, object);
@@ -159,9 +165,9 @@ static void load_needs(struct process *process, struct loaded *asker)
 }
 
 // Breadth first, from the objects listed so far.
-static void load_all_needs(struct process *process)
+static void load_all_needs(struct process *process, size_t first)
 {
-    for (size_t at = 0; at < process->objects.count;) {
+    for (size_t at = first; at < process->objects.count;) {
         struct loaded *object = process->objects.items[at];
         if (object->image && !object->needs_are_loaded)
             load_needs(process, object);
@@ -181,6 +187,7 @@ static void preload(struct process *process, const char *name, enum route route)
     process->wants_setuid = false;
     if (!object->image) {
         fault.kind = FAULT_PRELOAD_IGNORED;
+        fault.weight = WEIGHT_RISK;
         fault.found_by = route_names[route];
         fault.name = name;
         add_fault(process, process->program, fault);
@@ -208,11 +215,11 @@ static void load_preloads(struct process *process)
                  "an audit library can redirect any search");
 }
 
-struct process *process_start(struct arena *arena, struct load_request request, const char *path)
+static struct process *start(struct arena *arena, struct load_request request, const char *path,
+                             struct image *image)
 {
-    struct loaded *program =
-        ARENA_NEW(arena, struct loaded, .name = path, .path = path,
-                  .image = store_image(request.store, request.files, path), .is_listed = true);
+    struct loaded *program = ARENA_NEW(arena, struct loaded, .name = path, .path = path,
+                                       .image = image, .is_listed = true);
     struct process *process =
         ARENA_NEW(arena, struct process, .arena = arena, .request = request, .program = program);
     vec_push(arena, &process->objects, program);
@@ -238,19 +245,149 @@ struct process *process_start(struct arena *arena, struct load_request request, 
             process, environment_get(request.environment, "LD_LIBRARY_PATH"));
 
     load_preloads(process);
-    load_all_needs(process);
+    load_all_needs(process, 0);
     process->global_scope = vec_clone(arena, process->objects);
     binding_check(process, process->global_scope);
     return process;
 }
 
-void process_record(const struct process *process, struct loading *facts)
+struct process *process_start(struct arena *arena, struct load_request request, const char *path)
+{
+    return start(arena, request, path, store_image(request.store, request.files, path));
+}
+
+struct process *process_stand_in(struct arena *arena, struct load_request request,
+                                 const char *plug_in, const char *name, const char *supplies)
+{
+    const struct elf_file *like = store_image(request.store, request.files, plug_in)->elf;
+    struct elf_file *file = ARENA_NEW(arena, struct elf_file, ELF_LIBRARY, like->architecture,
+                                      like->machine, .is_dynamic = true);
+    file->interpreter = like->machine ? interpreter_for_library(arena, &request, like) : NULL;
+    struct process *process =
+        start(arena, request, plug_in, ARENA_NEW(arena, struct image, .elf = file));
+    process->program->name = process->program->path = name;
+    process->host_supplies = supplies;
+    strings parts = text_words(arena, "libc.so.6 libm.so.6 libdl.so.2 libpthread.so.0", " ");
+    vec_each (part, parts)
+        if (process->runtime)
+            process_discard(process,
+                            process_open(process, (struct open_request){*part, .is_global = true}));
+    return process;
+}
+
+bool process_is_running(const struct process *process)
+{
+    return process->runtime && !faults_count_fatal(process->faults);
+}
+
+loaded_list process_closure(const struct process *process, struct loaded *object)
+{
+    loaded_list list = {0};
+    vec_push(process->arena, &list, object);
+    for (size_t at = 0; at < list.count; at++)
+        vec_each (needed, list.items[at]->dependencies)
+            if (index_in(list, *needed) == list.count)
+                vec_push(process->arena, &list, *needed);
+    return list;
+}
+
+static void add_to_scope(struct arena *arena, loaded_list *scope, loaded_list more)
+{
+    vec_each (object, more)
+        if (index_in(*scope, *object) == scope->count)
+            vec_push(arena, scope, *object);
+}
+
+static bool stops_dlopen(const struct fault *fault)
+{
+    bool is_lazy = fault->kind == FAULT_SYMBOL_UNDEFINED;
+    vec_each (symbol, fault->symbols)
+        is_lazy &= symbol->is_lazy;
+    return fault_is_fatal(fault) && !is_lazy;
+}
+
+static struct loaded *load_opened(struct process *process, struct open_request request)
+{
+    struct loaded *opener = request.opener && is_glibc(process) ? request.opener : process->program;
+    struct fault fault = {0};
+    struct loaded *object = resolve(process, opener, request.name, &fault);
+    if (object->is_listed)
+        return object;
+    if (object->image && object->image->elf->refuses_dlopen && is_glibc(process))
+        fault = (struct fault){FAULT_LIBRARY_INVALID, request.name, .path = object->path,
+                               .detail = "it was linked with -z nodlopen"};
+    fault.is_opened = object->is_opened = true;
+    list_object(process, object, opener);
+    if (!object->image || fault.kind == FAULT_LIBRARY_INVALID)
+        add_fault(process, opener, fault);
+    load_all_needs(process, process->objects.count - 1);
+    return object;
+}
+
+struct opening process_open(struct process *process, struct open_request request)
 {
     struct arena *arena = process->arena;
-    vec_reserve(arena, &facts->objects, process->objects.count);
-    vec_each (item, process->objects) {
+    struct opening opening = {.first_object = process->objects.count,
+                              .first_global = process->global_scope.count};
+    const faults earlier = process->faults;
+    process->faults = (faults){0};
+    process->binds_now = request.binds_now;
+    process->package_folders = request.package_folders;
+    opening.object = load_opened(process, request);
+
+    loaded_list own = process_closure(process, opening.object);
+    loaded_list scope = vec_clone(arena, process->global_scope);
+    add_to_scope(arena, &scope, own);
+    binding_check(process, scope);
+    if (request.is_global)
+        process->global_scope = scope;
+
+    opening.faults = process->faults;
+    opening.succeeds = true;
+    vec_each (object, own)
+        opening.succeeds &= (*object)->image || (*object)->is_assumed;
+    vec_each (fault, opening.faults)
+        opening.succeeds &= !stops_dlopen(fault);
+    process->faults = earlier;
+    process->binds_now = false;
+    process->package_folders = (strings){0};
+    return opening;
+}
+
+void process_discard(struct process *process, struct opening opening)
+{
+    if (opening.succeeds)
+        return;
+    while (process->objects.count > opening.first_object) {
+        struct loaded *object = process->objects.items[--process->objects.count];
+        object->is_unloaded = object != process->interpreter;
+        object->is_listed = false;
+    }
+    process->global_scope.count = opening.first_global;
+}
+
+void process_keep(struct process *process, struct opening opening, struct fault occasion)
+{
+    vec_each (found, opening.faults) {
+        struct fault *fault = vec_push(process->arena, &process->faults, *found);
+        if (fault->weight < occasion.weight)
+            fault->weight = occasion.weight;
+        fault->occasion = occasion.occasion;
+        fault->source = occasion.source;
+        fault->line = occasion.line;
+    }
+    // A fatal fault stays in place, so that what follows does not report it again.
+    if (occasion.weight != WEIGHT_FATAL)
+        process_discard(process, opening);
+}
+
+void process_record(const struct process *process, loaded_list list, struct loading *facts)
+{
+    struct arena *arena = process->arena;
+    vec_reserve(arena, &facts->objects, list.count);
+    vec_each (item, list) {
         const struct loaded *object = *item;
-        if (object == process->program)
+        if (item == list.items)
             continue;
         const struct elf_file *file = object->image ? object->image->elf : NULL;
         bool goes_by_soname = object == process->interpreter && file && file->soname;

@@ -1,13 +1,19 @@
 #include "loader/search.h"
 
+#include "base/path.h"
+
 #include <errno.h>
 
 static search_steps steps_for(struct process *process, const struct loaded *asker, const char *name)
 {
     search_steps steps = {0};
-    if (!strchr(name, '/'))
-        return process->rules->steps(process, asker);
-    vec_add(process->arena, &steps, .route = ROUTE_PATH);
+    if (strchr(name, '/')) {
+        vec_add(process->arena, &steps, .route = ROUTE_PATH);
+        return steps;
+    }
+    steps = process->rules->steps(process, asker);
+    if (process->package_folders.count)
+        vec_add(process->arena, &steps, ROUTE_PACKAGE, NULL, process->package_folders);
     return steps;
 }
 
@@ -28,10 +34,13 @@ static void describe_search(struct process *process, search_steps steps, struct 
         const char *route = route_phrase(arena, step->route, step->owner);
         strings folders = {0};
         vec_each (folder, step->folders)
-            vec_push(arena, &folders, **folder ? *folder : ".");
+            vec_push(arena, &folders,
+                     **folder == '/' ? path_normalise(arena, *folder)
+                     : **folder      ? *folder
+                                     : ".");
         if (step->route == ROUTE_CACHE || step->route == ROUTE_DEFAULT)
             vec_push(arena, &fault->searched, route);
-        else if (folders.count)
+        else if (folders.count && step->route != ROUTE_PACKAGE)
             strings_addf(arena, &fault->searched, "%s (%s)", route,
                          strings_phrase(arena, folders, 4));
     }
@@ -122,7 +131,7 @@ void search_hidden(struct process *process, const struct loaded *asker, const ch
             const char *why;
             const struct image *image =
                 store_image(process->request.store, process->request.files, candidate->path);
-            if (image != winner->image &&
+            if (image != winner->image && step->route != ROUTE_PACKAGE &&
                 process->rules->judge(process, image, &why) == VERDICT_TAKE &&
                 !is_hidden_already(process, winner, image))
                 vec_push(process->arena, &winner->hides, candidate->path);

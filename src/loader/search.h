@@ -42,6 +42,13 @@ struct search_rules {
     void (*explain_miss)(struct process *process, const struct loaded *asker, struct fault *fault);
 };
 
+// The next object whose run path `object` inherits, or NULL.
+static inline const struct loaded *search_ancestor(const struct process *process,
+                                                   const struct loaded *object)
+{
+    return object->is_opened ? process->program : object->needed_by;
+}
+
 extern const struct search_rules glibc_rules, musl_rules;
 
 // Fills in the path, image and route of `found`. Otherwise returns false and describes the fault.

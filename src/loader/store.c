@@ -59,5 +59,5 @@ void store_trim(const struct store *store)
     if (host_resident_bytes() < RESIDENT_LIMIT)
         return;
     vec_each (image, store->images)
-        files_release_pages((*image)->content);
+        files_release_pages(&(*image)->info, (*image)->content);
 }

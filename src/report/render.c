@@ -163,6 +163,11 @@ const char *render_text(struct arena *arena, const struct report *report, bool c
         put_finding(&page, finding, &commands_shown);
     vec_each (tree, report->trees)
         put_tree(&page, tree);
+    vec_each (kernels, report->kernels) {
+        page_put(&page, NULL, "%s has GPU code for %s", kernels->path,
+                 strings_join(arena, kernels->architectures, ", "));
+        page_end_line(&page);
+    }
     if (report->run)
         run_section_render(&page, report->run);
     if (report->gpu)

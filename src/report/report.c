@@ -28,6 +28,7 @@ static const struct record_type report_record =
                 FIELD(report, findings, FIELD_RECORDS, .always = true, .record = &finding_record),
                 FIELD(report, not_checked, FIELD_RECORDS, .always = true, .record = &gap_record),
                 FIELD(report, objects, FIELD_RECORDS, .always = true, .record = &object_record),
+                FIELD(report, kernels, FIELD_RECORDS, .record = &kernels_record),
                 FIELD(report, trees, FIELD_RECORDS, .record = &tree_record),
                 FIELD(report, run, FIELD_RECORD, .record = &run_section_record),
                 FIELD(report, gpu, FIELD_RECORD, .record = &gpu_section_record),

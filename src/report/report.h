@@ -40,6 +40,7 @@ struct report {
     VEC(struct finding) findings;
     gaps not_checked;
     objects objects;
+    kernel_lists kernels;
     VEC(struct tree) trees; // on request
     struct run_section *run;
     struct gpu_section *gpu;

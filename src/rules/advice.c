@@ -1,5 +1,6 @@
 // What to do about a loading fault, where no check can be made.
 #include "base/path.h"
+#include "base/shell.h"
 #include "rules/cause.h"
 
 static const struct copy *any_copy(const struct fault *fault, enum copy_relation relation)
@@ -20,11 +21,13 @@ static const char *link_option(struct arena *arena, const char *path)
 static const char *advise_on_symbols(struct arena *arena, const struct cause *cause)
 {
     const struct fault *fault = cause->faults.items[0];
-    const struct copy *provider = any_copy(fault, COPY_PROVIDER);
+    const struct copy *copy = any_copy(fault, COPY_PROVIDER);
+    const char *provider = copy ? path_name(copy->path) : fault->name ? NULL : fault->provider;
     if (provider)
-        return text_format(arena, "relink %s with %s", fault->needed_by,
-                           link_option(arena, provider->path));
-    if (cause->remedy)
+        return text_format(arena, "relink %s with %s, or run: patchelf --add-needed %s %s",
+                           fault->needed_by, link_option(arena, provider),
+                           shell_quote(arena, provider), shell_quote(arena, fault->needed_by));
+    if (cause->remedy || fault->weight == WEIGHT_REMARK)
         return NULL;
     return text_format(arena,
                        "rebuild %s against the libraries that are installed here, or install "
@@ -49,6 +52,10 @@ static const char *advise_on_missing(struct arena *arena, const struct cause *ca
     const char *names = strings_phrase(arena, cause_names(arena, cause), 4);
     const struct copy *near = any_copy(fault, COPY_OTHER_VERSION);
     const struct copy *unreachable = fault_good_copy(fault, COPY_SAME_NAME);
+    if (fault->weight == WEIGHT_REMARK)
+        return NULL;
+    if (fault->is_opened)
+        return text_format(arena, "put %s, of the right version, where it is searched for", names);
     if (unreachable)
         return text_format(arena, "relink %s with -Wl,-rpath,%s", fault->needed_by,
                            path_directory(arena, unreachable->path));
@@ -81,10 +88,20 @@ static const char *advise_without_remedy(struct arena *arena, const struct cause
         return advise_on_missing(arena, cause);
     case FAULT_LIBRARY_INVALID:
         return text_format(arena, "reinstall or remove %s", fault->path);
+    case FAULT_METHOD_MISSING:
+        return "use a jar and a native library from the same release";
+    case FAULT_BUNDLE_HIDDEN:
+        return text_format(arena, "take %s out of LD_LIBRARY_PATH",
+                           path_directory(arena, fault->path));
+    case FAULT_STALE_COPY:
+        return text_format(arena, "remove %s, or give the JVM another -Djava.io.tmpdir",
+                           fault->path);
     case FAULT_VERSION_MISSING:
         return advise_on_version(arena, fault);
-    default:
+    case FAULT_PRELOAD_IGNORED:
         return text_format(arena, "correct %s in %s, or take it out", fault->name, fault->found_by);
+    default:
+        return cuda_advice(arena, fault);
     }
 }
 

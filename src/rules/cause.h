@@ -21,6 +21,10 @@ void cause_testify(struct arena *arena, const struct survey *survey, const struc
 // Adds advice that nothing has checked, where it helps beside or instead of the remedy.
 void cause_advise(struct arena *arena, const struct cause *cause, fixes *list);
 
+// The same for faults of CUDA.
+struct headline cuda_headline(struct arena *arena, const struct cause *cause, const char *subject);
+const char *cuda_advice(struct arena *arena, const struct fault *fault);
+
 // The first copy with this relation that nothing speaks against, or NULL.
 const struct copy *fault_good_copy(const struct fault *fault, enum copy_relation relation);
 // The distinct names that the cause's faults ask for.

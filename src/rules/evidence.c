@@ -86,26 +86,44 @@ static void say_symbols(const struct witness *witness, const struct fault *fault
 static void say_need(const struct witness *witness, const struct fault *fault)
 {
     const char *target = witness->cause->sighting->loading->target;
-    if (fault->versions.count)
+    if (fault->occasion)
+        SAY(witness, "it happens at %s%s", fault->occasion,
+            fault->weight == WEIGHT_FATAL || fault_is_of_cuda(fault)
+                ? ""
+                : ", which this run may not reach or need");
+    if (fault_is_of_cuda(fault) && fault->kind != FAULT_DRIVER_MISSING &&
+        fault->kind != FAULT_LEGACY_API)
+        return;
+    if (fault->kind == FAULT_METHOD_MISSING)
+        for (size_t i = 0; i < fault->symbols.count && i < MOST_SYMBOLS; i++)
+            SAY(witness, "no loaded library has %s, for %s", fault->symbols.items[i].name,
+                fault->symbols.items[i].spelled);
+    else if (fault->versions.count)
         SAY(witness, "%s needs version %s", fault->needed_by,
             strings_phrase(witness->arena, fault->versions, 4));
     else if (fault->symbols.count)
         say_symbols(witness, fault);
     else if (fault->kind == FAULT_PRELOAD_IGNORED)
         SAY(witness, "%s names it", fault->found_by);
-    else if (fault->needed_by && !text_equal(fault->needed_by, target))
+    else if (fault->needed_by && !fault->is_opened && !text_equal(fault->needed_by, target))
         SAY(witness, "%s needs %s", fault->needed_by, witness->it);
 }
 
 static void say_outcome(const struct witness *witness, const struct fault *fault)
 {
     if (fault->path && fault->found_by && fault->kind != FAULT_PRELOAD_IGNORED)
-        SAY(witness, "the loader finds %s, through %s%s%s", fault->path, fault->found_by,
-            fault->detail ? ": " : "", fault->detail ? fault->detail : "");
+        SAY(witness, "%s finds %s, through %s%s%s",
+            text_equal(fault->found_by, "java.library.path") ? "the JVM" : "the loader",
+            fault->path, fault->found_by, fault->detail ? ": " : "",
+            fault->detail ? fault->detail : "");
     else if (fault->detail)
         SAY(witness, "%s: %s", fault->path ? fault->path : fault->name, fault->detail);
     if (fault->searched.count)
         SAY(witness, "searched: %s", strings_join(witness->arena, fault->searched, ", "));
+    if (fault->provider && fault->kind == FAULT_SYMBOL_UNDEFINED && !fault->name &&
+        !fault->copies.count)
+        SAY(witness, "%s provides that, but %s was not linked against it", fault->provider,
+            fault->needed_by);
     vec_each (remark, fault->remarks)
         SAY(witness, "%s", *remark);
 }

@@ -26,7 +26,11 @@ struct headline cause_headline(struct arena *arena, const struct cause *cause, c
 {
     const struct fault *fault = cause->faults.items[0];
     const char *names = strings_phrase(arena, cause_names(arena, cause), 4);
-    const char *cannot_load = text_format(arena, "%s cannot load %s", subject, names);
+    const char *cannot_load =
+        text_format(arena,
+                    fault->weight == WEIGHT_REMARK ? "%s has an optional part that cannot load %s"
+                                                   : "%s cannot load %s",
+                    subject, names);
     const char *cannot_run = text_format(arena, "%s cannot run", subject);
     switch (cause->code) {
     case CODE_PROGRAM_NOT_FOUND:
@@ -49,7 +53,17 @@ struct headline cause_headline(struct arena *arena, const struct cause *cause, c
         return (struct headline){
             text_format(arena, "%s needs a newer %s", subject, names),
             text_format(arena, "it lacks %s", strings_phrase(arena, versions_of(arena, cause), 3))};
+    case CODE_JAVA_STALE_NATIVE:
+        return (struct headline){text_format(arena, "%s loads a stale copy of %s", subject, names),
+                                 fault->path};
     case CODE_SYMBOL_UNDEFINED:
+        if (fault->kind == FAULT_METHOD_MISSING)
+            return (struct headline){
+                text_format(arena, "%s does not match the Java code of %s", names, subject),
+                text_format(arena, "the native method %s", describe_symbols(arena, fault))};
+        if (fault->weight == WEIGHT_REMARK)
+            return (struct headline){text_format(arena, "%s relies on its host", subject),
+                                     describe_symbols(arena, fault)};
         return (struct headline){text_format(arena, "%s cannot be fully linked", subject),
                                  describe_symbols(arena, fault)};
     case CODE_LIBRARY_NOT_FOUND:

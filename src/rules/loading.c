@@ -44,6 +44,19 @@ static enum code code_for(const struct fault *fault)
         [FAULT_VERSION_MISSING] = CODE_VERSION_NOT_FOUND,
         [FAULT_SYMBOL_UNDEFINED] = CODE_SYMBOL_UNDEFINED,
         [FAULT_PRELOAD_IGNORED] = CODE_PRELOAD_IGNORED,
+        [FAULT_BUNDLE_HIDDEN] = CODE_LIBRARY_SHADOWED,
+        [FAULT_METHOD_MISSING] = CODE_SYMBOL_UNDEFINED,
+        [FAULT_STALE_COPY] = CODE_JAVA_STALE_NATIVE,
+        [FAULT_DRIVER_MISSING] = CODE_CUDA_DRIVER_MISSING,
+        [FAULT_DRIVER_STUB] = CODE_CUDA_STUB_DRIVER,
+        [FAULT_DRIVER_TOO_OLD] = CODE_CUDA_DRIVER_TOO_OLD,
+        [FAULT_DRIVER_MISMATCH] = CODE_CUDA_DRIVER_MISMATCH,
+        [FAULT_DRIVER_FAILED] = CODE_CUDA_DRIVER_FAILED,
+        [FAULT_NO_DEVICE] = CODE_CUDA_NO_DEVICE,
+        [FAULT_NO_KERNEL_IMAGE] = CODE_CUDA_NO_KERNEL_IMAGE,
+        [FAULT_PTX_ONLY] = CODE_CUDA_PTX_ONLY,
+        [FAULT_LEGACY_API] = CODE_CUDA_LEGACY_API,
+        [FAULT_CUDA_MIXED] = CODE_CUDA_VERSIONS_MIXED,
     };
     bool is_outdated =
         fault->kind == FAULT_VERSION_MISSING || fault->kind == FAULT_SYMBOL_UNDEFINED;
@@ -64,10 +77,13 @@ static const struct remedy *remedy_for(const struct loading *loading, const stru
 static bool belongs(const struct cause *cause, const struct cause *single)
 {
     const char *path = single->faults.items[0]->path;
-    return cause->code == single->code &&
-           (cause->code == CODE_LIBRARY_NOT_FOUND
-                ? cause->remedy == single->remedy
-                : path && text_equal(cause->faults.items[0]->path, path));
+    if (cause->code != single->code ||
+        cause->faults.items[0]->weight != single->faults.items[0]->weight)
+        return false;
+    if (cause->code == CODE_LIBRARY_NOT_FOUND)
+        return cause->remedy == single->remedy;
+    return fault_is_of_cuda(single->faults.items[0]) ||
+           (path && text_equal(cause->faults.items[0]->path, path));
 }
 
 static causes causes_of(struct arena *arena, const struct sighting *sighting)
@@ -95,7 +111,7 @@ static const char *identity_of(struct arena *arena, const struct survey *survey,
 {
     const struct fault *fault = cause->faults.items[0];
     const char *file = fault->path ? fault->path : fault->name ? "" : fault->needed_by;
-    return text_format(arena, "%d\n%s\n%s\n%s\n%s", cause->code,
+    return text_format(arena, "%d %d\n%s\n%s\n%s\n%s", cause->code, fault->weight,
                        strings_join(arena, cause_names(arena, cause), "\n"), file ? file : "",
                        survey->launcher ? cause->sighting->loading->target : "",
                        !survey->launcher && cause->remedy ? cause->remedy->fix->text : "");
@@ -132,19 +148,23 @@ static void report_case(struct arena *arena, const struct survey *survey, struct
                         struct report *report)
 {
     enum { MOST_TARGETS = 20 };
+    static const enum severity severities[] = {[WEIGHT_FATAL] = SEVERITY_ERROR,
+                                               [WEIGHT_RISK] = SEVERITY_WARNING,
+                                               [WEIGHT_REMARK] = SEVERITY_NOTE};
     const struct cause *cause = &file->first;
+    const struct fault *fault = cause->faults.items[0];
     const char *subject = file->targets.items[0];
     size_t others = file->targets.count - 1;
     if (others)
         subject =
             text_format(arena, "%s (and %zu other file%s)", subject, others, text_plural(others));
-    struct headline headline = cause_headline(arena, cause, subject);
-    struct finding *finding = report_add(
-        arena, report, cause->code,
-        fault_is_fatal(cause->faults.items[0]) ? SEVERITY_ERROR : SEVERITY_WARNING,
-        text_format(arena, "%s%s%s%s", headline.claim,
-                    audience_where(arena, &file->audience, survey), headline.detail ? ": " : "",
-                    headline.detail ? headline.detail : ""));
+    struct headline headline = fault_is_of_cuda(fault) ? cuda_headline(arena, cause, subject)
+                                                       : cause_headline(arena, cause, subject);
+    struct finding *finding = report_add(arena, report, cause->code, severities[fault->weight],
+                                         text_format(arena, "%s%s%s%s", headline.claim,
+                                                     audience_where(arena, &file->audience, survey),
+                                                     headline.detail ? ": " : "",
+                                                     headline.detail ? headline.detail : ""));
     audience_assign(&file->audience, finding);
     finding->evidence = testimony_lines(arena, &file->testimony, &file->audience);
     for (size_t at = 1; at < file->targets.count; at += MOST_TARGETS) {
@@ -153,6 +173,8 @@ static void report_case(struct arena *arena, const struct survey *survey, struct
         strings_addf(arena, &finding->evidence, "also affects %s",
                      strings_join(arena, strings_range(file->targets, at, end), ", "));
     }
+    if (fault->source)
+        vec_add(arena, &finding->locations, fault->source, .line = fault->line);
     add_fixes(arena, survey, file, finding);
 }
 
@@ -172,6 +194,14 @@ void rules_loading(struct arena *arena, const struct survey *survey, struct repo
             file_cause(arena, survey, cause, *file);
         }
     }
+    bool has_error = false;
     vec_each (file, files)
-        report_case(arena, survey, *file, report);
+        has_error |= fault_is_fatal((*file)->first.faults.items[0]);
+    vec_each (file, files) {
+        // Beside an error, a login node's lack of a driver is said well enough under "not checked".
+        const struct fault *fault = (*file)->first.faults.items[0];
+        if (!(has_error && survey->local_host && fault->kind == FAULT_DRIVER_MISSING &&
+              fault->weight == WEIGHT_REMARK))
+            report_case(arena, survey, *file, report);
+    }
 }

@@ -33,15 +33,41 @@ static void list_trees(struct arena *arena, const struct survey *survey, struct 
 static const char *describe_health(struct arena *arena, const struct survey *survey,
                                    const struct audience *everyone)
 {
+    if (!survey->sightings.count && survey->files_checked == 1)
+        return "no fault in any native code";
     if (survey->files_checked > 1)
-        return "every program and library loads, with all its symbols";
+        return "every program and library that was checked loads";
     strings targets = {0};
     vec_each (sighting, survey->sightings)
         strings_add_new(arena, &targets, sighting->loading->target);
-    return text_format(arena, "%s load%s%s, with all %s symbols",
+    return text_format(arena, "%s load%s%s",
                        targets.count ? strings_phrase(arena, targets, 3) : "it",
-                       targets.count > 1 ? "" : "s", audience_where(arena, everyone, survey),
-                       targets.count > 1 ? "their" : "its");
+                       targets.count > 1 ? "" : "s", audience_where(arena, everyone, survey));
+}
+
+static void merge_gaps(struct arena *arena, const struct survey *survey, struct report *report)
+{
+    struct merged {
+        struct gap gap;
+        struct audience audience;
+    };
+    VEC(struct merged *) list = {0};
+    struct map by_text = {0};
+    vec_each (sighting, survey->sightings) {
+        vec_each (gap, sighting->loading->gaps) {
+            struct merged **slot = (struct merged **)map_slot(
+                arena, &by_text, text_format(arena, "%s\n%s", gap->what, gap->why));
+            if (!*slot)
+                vec_push(arena, &list, *slot = ARENA_NEW(arena, struct merged, *gap));
+            if (gap->is_of_host)
+                audience_add(arena, &(*slot)->audience, sighting);
+        }
+    }
+    vec_each (item, list)
+        gaps_add(arena, &report->not_checked,
+                 text_format(arena, "%s%s", (*item)->gap.what,
+                             audience_where(arena, &(*item)->audience, survey)),
+                 (*item)->gap.why);
 }
 
 struct report rules_judge(struct arena *arena, const struct survey *survey, bool wants_trees)
@@ -57,9 +83,9 @@ struct report rules_judge(struct arena *arena, const struct survey *survey, bool
     vec_each (sighting, survey->sightings) {
         audience_add(arena, &everyone, sighting);
         is_unjudged |= sighting->loading->is_unjudged;
-        vec_each (gap, sighting->loading->gaps)
-            gaps_add(arena, &report.not_checked, gap->what, gap->why);
+        vec_append(arena, &report.kernels, sighting->loading->kernels);
     }
+    merge_gaps(arena, survey, &report);
     report.all_clear = describe_health(arena, survey, &everyone);
     vec_each (silence, survey->silences)
         audience_add(arena, &everyone, &(struct sighting){.host = silence->host});

@@ -1,6 +1,8 @@
 #include "system/files.h"
 
 #include "base/path.h"
+#include "system/archives.h"
+#include "system/mapping.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -8,7 +10,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
+
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -28,13 +30,15 @@ struct files {
     const char *root; // NULL for the live machine
     const char *directory;
     const struct overlay *overlay;
+    struct archives *archives;
 };
 
 struct files *files_live(struct arena *arena)
 {
     char directory[PATH_MAX];
     const char *known = getcwd(directory, sizeof directory) ? directory : "/proc/self/cwd";
-    return ARENA_NEW(arena, struct files, .directory = text_copy(arena, known));
+    return ARENA_NEW(arena, struct files, .directory = text_copy(arena, known),
+                     .archives = archives_create(arena));
 }
 
 int files_rooted(struct arena *arena, const char *root, struct files **files)
@@ -89,7 +93,8 @@ struct files *files_in_directory(struct arena *arena, const struct files *files,
 {
     const char *real = files_real_path(arena, files, path);
     return ARENA_NEW(arena, struct files, files->root,
-                     real ? real : files_absolute(arena, files, path), files->overlay);
+                     real ? real : files_absolute(arena, files, path), files->overlay,
+                     files->archives);
 }
 
 struct files *files_with_link(struct arena *arena, const struct files *files, const char *link,
@@ -97,13 +102,25 @@ struct files *files_with_link(struct arena *arena, const struct files *files, co
 {
     return ARENA_NEW(arena, struct files, files->root, files->directory,
                      ARENA_NEW(arena, struct overlay, files->overlay,
-                               files_absolute(arena, files, link), target));
+                               files_absolute(arena, files, link), target),
+                     files->archives);
 }
 
 struct files *files_with_executable(struct arena *arena, const struct files *files,
                                     const char *path)
 {
     return files_with_link(arena, files, path, NULL);
+}
+
+struct files *files_without(struct arena *arena, const struct files *files, const char *path)
+{
+    return files_with_link(arena, files, path, "/proc/self/absent");
+}
+
+struct files *files_afresh(struct arena *arena, const struct files *files)
+{
+    return ARENA_NEW(arena, struct files, files->root, files->directory, files->overlay,
+                     archives_create(arena));
 }
 
 static int concatenate(char result[PATH_MAX], const char *a, const char *b, const char *c)
@@ -183,6 +200,14 @@ static int locate(const struct files *files, const char *path, char result[PATH_
     return walk_in_root(files->root, absolute, result);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): archives nest only so deep
+static bool is_in_archive(const struct files *files, const char *path, struct inner_path *inner)
+{
+    char absolute[PATH_MAX];
+    return strchr(path, '!') && !make_absolute(files, path, absolute) &&
+           archives_enter(files->archives, files, absolute, inner);
+}
+
 const char *files_real_path(struct arena *arena, const struct files *files, const char *path)
 {
     char located[PATH_MAX], real[PATH_MAX];
@@ -208,6 +233,7 @@ static int stat_located(const char *located, struct file_info *info)
         .anyone_may_write = mode & S_IWOTH,
         .is_sticky = mode & S_ISVTX,
         .is_setuid = mode & S_ISUID,
+        .is_mapped = true,
         .changes_identity = ((mode & S_ISUID) && status.st_uid != getuid()) ||
                             (sets_group && status.st_gid != getgid()),
     };
@@ -217,7 +243,10 @@ static int stat_located(const char *located, struct file_info *info)
 int files_stat(const struct files *files, const char *path, struct file_info *info)
 {
     char located[PATH_MAX];
+    struct inner_path inner;
     *info = (struct file_info){0};
+    if (is_in_archive(files, path, &inner))
+        return inner_stat(&inner, info);
     int error = locate(files, path, located);
     return error ? error : stat_located(located, info);
 }
@@ -273,12 +302,6 @@ bool files_runs_privileged(const struct files *files, const char *path)
            !mounted_with(files, path, ST_NOSUID);
 }
 
-static void unmap(void *mapping)
-{
-    const struct bytes *content = mapping;
-    munmap((void *)content->data, content->size);
-}
-
 int files_map_known(struct arena *arena, const struct files *files, const char *path,
                     const struct file_info *info, struct bytes *content)
 {
@@ -286,19 +309,19 @@ int files_map_known(struct arena *arena, const struct files *files, const char *
         [FILE_DIRECTORY] = EISDIR, [FILE_PIPE] = ESPIPE, [FILE_DEVICE] = ENODEV};
     char located[PATH_MAX];
     *content = (struct bytes){0};
-    int error = refusals[info->type] ? refusals[info->type] : locate(files, path, located);
+    struct inner_path inner;
+    if (refusals[info->type])
+        return refusals[info->type];
+    if (is_in_archive(files, path, &inner))
+        return zip_unpack(arena, inner.zip, inner.member, content);
+    int error = locate(files, path, located);
     if (error)
         return error;
     int file = open(located, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (file < 0)
         return errno;
-    void *data = info->size ? mmap(NULL, info->size, PROT_READ, MAP_PRIVATE, file, 0) : NULL;
-    error = data == MAP_FAILED ? errno : 0;
+    error = mapping_create(arena, file, info->size, content);
     close(file);
-    if (data && !error) {
-        *content = (struct bytes){data, info->size};
-        arena_defer(arena, unmap, arena_copy(arena, content, sizeof *content));
-    }
     return error;
 }
 
@@ -311,10 +334,10 @@ int files_map(struct arena *arena, const struct files *files, const char *path,
     return error ? error : files_map_known(arena, files, path, &info, content);
 }
 
-void files_release_pages(struct bytes content)
+void files_release_pages(const struct file_info *info, struct bytes content)
 {
-    if (content.size)
-        madvise((void *)content.data, content.size, MADV_DONTNEED);
+    if (info->is_mapped)
+        mapping_release(content);
 }
 
 const char *files_error_text(int error)
@@ -329,7 +352,7 @@ const char *files_error_text(int error)
     case ELOOP:
         return "it is a loop of symbolic links";
     default:
-        return strerror(error);
+        return zip_error_text(error) ? zip_error_text(error) : strerror(error);
     }
 }
 
@@ -343,7 +366,10 @@ int files_list(struct arena *arena, const struct files *files, const char *path,
                directory_entries *entries)
 {
     char located[PATH_MAX];
+    struct inner_path inner;
     *entries = (directory_entries){0};
+    if (is_in_archive(files, path, &inner))
+        return inner_list(arena, &inner, entries);
     int error = locate(files, path, located);
     DIR *directory = error ? NULL : opendir(located);
     if (!directory)

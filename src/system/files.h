@@ -1,5 +1,6 @@
 // The files being judged: the live machine's or another root's, perhaps under an overlay that
-// holds a trial fix. Functions that can fail return 0 or an errno value.
+// holds a trial fix. An archive's name with "!" after it is a folder. Functions that can fail
+// return 0 or an errno value.
 #pragma once
 
 #include "base/text.h"
@@ -17,6 +18,7 @@ struct file_info {
     struct file_id id;
     uint64_t size;
     bool anyone_may_write, is_sticky, is_setuid;
+    bool is_mapped;        // and not copied, when it is read
     bool changes_identity; // executing it would give this user another user or group ID
 };
 
@@ -41,6 +43,10 @@ struct files *files_with_link(struct arena *arena, const struct files *files, co
 struct files *files_with_executable(struct arena *arena, const struct files *files,
                                     const char *path);
 
+struct files *files_without(struct arena *arena, const struct files *files, const char *path);
+// A copy whose archives stay open only as long as `arena`.
+struct files *files_afresh(struct arena *arena, const struct files *files);
+
 const char *files_absolute(struct arena *arena, const struct files *files, const char *path);
 // Resolves every link. NULL if the path leads nowhere.
 const char *files_real_path(struct arena *arena, const struct files *files, const char *path);
@@ -60,7 +66,7 @@ int files_map(struct arena *arena, const struct files *files, const char *path,
 int files_map_known(struct arena *arena, const struct files *files, const char *path,
                     const struct file_info *info, struct bytes *content);
 // Gives back the memory behind a mapping, which stays valid.
-void files_release_pages(struct bytes content);
+void files_release_pages(const struct file_info *info, struct bytes content);
 // Why a file cannot be read, for an error from files_map or files_stat.
 const char *files_error_text(int error);
 

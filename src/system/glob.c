@@ -38,3 +38,23 @@ strings glob_below(struct arena *arena, const struct files *files, const char *d
     }
     return matches;
 }
+
+strings glob_walk(struct arena *arena, const struct files *files, const char *directory,
+                  const char *patterns, size_t most_entries)
+{
+    strings folders = {0}, matches = {0};
+    vec_push(arena, &folders, directory);
+    for (size_t at = 0, seen = 0; at < folders.count && seen < most_entries; at++) {
+        struct arena *scratch = arena_create();
+        directory_entries entries;
+        files_list(scratch, files, folders.items[at], &entries);
+        seen += entries.count;
+        vec_each (entry, entries)
+            if (entry->is_directory ? !text_equal(entry->name, "__pycache__")
+                                    : text_matches(entry->name, patterns))
+                vec_push(arena, entry->is_directory ? &folders : &matches,
+                         path_join(arena, folders.items[at], entry->name));
+        arena_destroy(scratch);
+    }
+    return matches;
+}

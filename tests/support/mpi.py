@@ -206,7 +206,8 @@ class Job:
         """The real job works, and jobdoctor has nothing to say."""
         self.works(line, expected)
         report = self.check(line, *flags)
-        assert (report.status, report.verdict, report.findings) == (0, "ok", []), str(report)
+        said = [code for code in report.codes if code != "cuda-driver-missing"]
+        assert (report.status, report.verdict, said) == (0, "ok", []), str(report)
         return report
 
     def has_error(self, line, code, *flags):

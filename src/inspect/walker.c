@@ -1,0 +1,45 @@
+#include "inspect/walker.h"
+
+enum { TARGETS_PER_TRIM = 16 };
+
+void walker_renew(struct walker *walker)
+{
+    if (walker->mender.store)
+        arena_destroy(walker->mender.store->arena);
+    struct store *store = store_create(arena_create());
+    walker->files = files_afresh(store->arena, walker->request->files);
+    walker->mender = (struct mender){store, walker->files, walker->request->environment,
+                                     .seconds_left = walker->mender.seconds_left};
+}
+
+void walker_keep(struct walker *walker, struct loading *facts, bool keeps_objects)
+{
+    struct arena *arena = walker->arena;
+    struct survey *survey = walker->survey;
+    vec_each (gap, facts->gaps)
+        gaps_add(arena, &survey->gaps, text_copy(arena, gap->what), text_copy(arena, gap->why));
+    facts->gaps.count = 0;
+    if (!keeps_objects)
+        facts->objects.count = 0;
+    if (facts->faults.count || facts->kernels.count || keeps_objects)
+        vec_add(arena, &survey->sightings, .loading = record_copy(arena, &loading_record, facts));
+    if (++survey->files_checked % TARGETS_PER_TRIM == 0)
+        store_trim(walker->mender.store);
+}
+
+void walker_check(struct walker *walker, struct subject subject)
+{
+    const struct targets_request *request = walker->request;
+    subject.store = walker->mender.store;
+    subject.files = walker->files;
+    subject.environment = request->environment;
+    subject.loaded_by = walker->loaded_by;
+    subject.lists_hidden = request->wants_tree;
+    struct arena *scratch = arena_create();
+    struct loading *facts = subject_diagnose(scratch, &subject, &walker->mender);
+    facts->is_unjudged &= subject.is_named;
+    walker->survey->is_unjudged |= facts->is_unjudged;
+    walker_keep(walker, facts,
+                request->wants_tree || (subject.is_named && request->paths.count == 1));
+    arena_destroy(scratch);
+}

@@ -1,0 +1,244 @@
+#include "base/path.h"
+#include "formats/elf_sections.h"
+#include "loader/cuda.h"
+
+#include <stdlib.h>
+
+static const char driver_name[] = "libcuda.so.1";
+
+// Those whose soname ends in the toolkit's major version.
+static const char toolkit_versioned[] =
+    "libcudart.so.* libcublas.so.* libcublasLt.so.* libnvrtc.so.* "
+    "libnvJitLink.so.* libcupti.so.* libnvjpeg.so.* libnpp*.so.*";
+static const char vendor_libraries[] = "libcu*.so* libnv*.so* libnccl.so* libnpp*.so*";
+
+// cuda.h has mapped these to _v2 since CUDA 3.2.
+static const char legacy_functions[] =
+    "cuDeviceTotalMem cuMemGetInfo cuMemAlloc cuMemAllocPitch cuMemAllocHost cuMemFree "
+    "cuMemGetAddressRange cuMemHostGetDevicePointer cuMemcpyHtoD cuMemcpyDtoH cuMemcpyDtoD "
+    "cuMemcpyHtoDAsync cuMemcpyDtoHAsync cuMemcpyDtoDAsync cuMemsetD8 cuMemsetD16 cuMemsetD32 "
+    "cuModuleGetGlobal cuCtxCreate";
+
+static const char *name_of(const struct loaded *object)
+{
+    return object->image->elf->soname ? object->image->elf->soname : path_name(object->path);
+}
+
+static int toolkit_major(const char *soname)
+{
+    return text_matches(soname, toolkit_versioned)
+               ? (int)strtol(strstr(soname, ".so.") + 4, NULL, 10)
+               : 0;
+}
+
+// A static runtime has no version record, but names each driver function that it knows of.
+// Returns -1 if there is no such runtime.
+static int static_runtime_major(const struct image *image)
+{
+    if (!elf_mentions_symbol(image->elf, "mkfifo") || !elf_mentions_symbol(image->elf, "dlopen"))
+        return -1;
+    struct bytes constants = elf_section_named(image->content, ".rodata");
+    int major = !bytes_hold_string(constants, "cudaErrorInsufficientDriver") ||
+                        !bytes_hold_string(constants, driver_name)
+                    ? -1
+                : bytes_hold_string(constants, "cuMemcpyBatchAsync_v2") ? 13
+                : bytes_hold_string(constants, "cuLibraryLoadData")     ? 12
+                : bytes_hold_string(constants, "cuGetProcAddress")      ? 11
+                                                                        : 0;
+    files_release_pages(&image->info, image->content);
+    return major;
+}
+
+static bool needs(const struct loaded *object, const char *patterns)
+{
+    vec_each (need, object->image->elf->needs)
+        if (text_matches(need->name, patterns))
+            return true;
+    return false;
+}
+
+static void note_user(struct process *process, const struct loaded *object, bool looks_inside,
+                      struct cuda_use *use)
+{
+    const char *name = name_of(object);
+    bool is_vendors = (text_starts(name, "libcu") || text_starts(name, "libn")) &&
+                      text_matches(name, vendor_libraries);
+    struct cuda_user user = {object, is_vendors ? toolkit_major(name) : 0};
+    bool is_user = user.runtime_major;
+    if (looks_inside) {
+        user.has_kernels = elf_section_named(object->image->content, ".nv_fatbin").size;
+        bool may_hold_runtime =
+            !is_vendors && (user.has_kernels || object->is_opened || !object->needed_by);
+        int major = may_hold_runtime && !needs(object, "libcudart.so*")
+                        ? static_runtime_major(object->image)
+                        : -1;
+        user.runtime_major = major > 0 ? major : user.runtime_major;
+        is_user |= user.has_kernels || major >= 0;
+    }
+    if (!is_user && !(object->is_opened || !object->needed_by ? needs(object, driver_name) : false))
+        return;
+    vec_push(process->arena, &use->users, user);
+    // A Python package may well be used on the CPU alone; a program or JNI library that has its
+    // own CUDA code is there to use it.
+    const struct elf_file *file = object->image->elf;
+    bool is_committed =
+        object == process->program || (object->is_opened && elf_exports_prefix(file, "Java_"));
+    if (is_committed || (!is_vendors && user.has_kernels && object->needed_by == process->program &&
+                         !object->is_opened))
+        use->stake = WEIGHT_FATAL;
+}
+
+static void check_legacy_api(struct process *process, const struct loaded *object)
+{
+    struct arena *arena = process->arena;
+    struct fault fault = {FAULT_LEGACY_API, .needed_by = object->path, .path = object->path,
+                          .weight = WEIGHT_RISK};
+    struct elf_imports imports = elf_imports_begin(arena, object->image->elf);
+    for (struct elf_import import; elf_imports_next(&imports, &import);)
+        if (text_starts(import.name, "cu") && text_among(import.name, legacy_functions) &&
+            !elf_mentions_symbol(object->image->elf, text_format(arena, "%s_v2", import.name)))
+            vec_add(arena, &fault.symbols, import.name, NULL, import.name);
+    if (fault.symbols.count)
+        vec_push(arena, &process->faults, fault);
+}
+
+static void check_mixed_versions(struct process *process, const struct cuda_use *use)
+{
+    struct arena *arena = process->arena;
+    struct fault fault = {FAULT_CUDA_MIXED, .needed_by = process->program->path,
+                          .weight = WEIGHT_RISK};
+    vec_each (user, use->users) {
+        int major = toolkit_major(name_of(user->object));
+        const char *version = text_format(arena, "%d", major);
+        if (!major || !user->object->needed_by || strings_contain(fault.versions, version))
+            continue;
+        vec_push(arena, &fault.versions, version);
+        strings_addf(arena, &fault.remarks, "CUDA %d: %s, for %s", major, user->object->path,
+                     user->object->needed_by->path);
+    }
+    if (fault.versions.count > 1)
+        vec_push(arena, &process->faults, fault);
+}
+
+// The names of the parts that the library opens once it is used.
+static strings parts_of(struct arena *arena, const struct loaded *object)
+{
+    const char *name = name_of(object), *number;
+    strings parts = {0};
+    if ((number = text_after(name, "libcudnn.so."))) {
+        long major = strtol(number, NULL, 10);
+        strings stems = text_words(arena,
+                                   major >= 9   ? "graph ops"
+                                   : major == 8 ? "ops_infer cnn_infer"
+                                                : "",
+                                   " ");
+        vec_each (stem, stems)
+            strings_addf(arena, &parts, "libcudnn_%s.so.%ld", *stem, major);
+    } else if (text_starts(name, "libnvrtc.so.")) {
+        struct bytes constants = elf_section_named(object->image->content, ".rodata");
+        const char *part = bytes_string(bytes_find(constants, "libnvrtc-builtins.so"), 0);
+        if (part &&
+            text_matches(part, "libnvrtc-builtins.so.[0-9]*")) // it may be part of a message
+            vec_push(arena, &parts, text_slice(arena, part, strcspn(part, " ")));
+        files_release_pages(&object->image->info, object->image->content);
+    }
+    return parts;
+}
+
+static void open_parts(struct process *process, struct loaded *object)
+{
+    struct arena *arena = process->arena;
+    strings parts = parts_of(arena, object);
+    vec_each (part, parts) {
+        // Some releases look beside themselves, whatever their run path says.
+        struct opening opening = process_open(
+            process,
+            (struct open_request){*part, object, .package_folders = STRINGS(object->origin)});
+        process_keep(
+            process, opening,
+            (struct fault){.weight = object->needed_by == process->program && !object->is_opened
+                                         ? WEIGHT_FATAL
+                                         : WEIGHT_RISK,
+                           .occasion = text_format(arena, "the first use of %s", name_of(object))});
+    }
+}
+
+// A stub's every function returns 34.
+bool cuda_is_stub(struct arena *arena, const struct files *files, const struct image *image,
+                  const char *path)
+{
+    static const unsigned char x86[] = {0xb8, 34, 0, 0, 0}, arm[] = {0x40, 0x04, 0x80, 0x52};
+    const char *real = files_real_path(arena, files, path);
+    struct bytes code =
+        image->elf ? elf_function_start(image->elf, "cuInit", 16) : (struct bytes){0};
+    return (real && strstr(real, "/stubs/")) ||
+           (code.size && (memmem(code.data, code.size, x86, sizeof x86) ||
+                          memmem(code.data, code.size, arm, sizeof arm)));
+}
+
+static bool embeds_kernels(struct process *process, const struct cuda_use *use)
+{
+    return use->users.items[0].object == process->program && use->users.items[0].has_kernels &&
+           cuda_read_kernels(process, process->program, 0).count;
+}
+
+static void find_driver(struct process *process, struct cuda_use *use)
+{
+    struct arena *arena = process->arena;
+    const struct loaded *user = use->users.items[0].object;
+    struct opening opening =
+        process_open(process, (struct open_request){driver_name, (struct loaded *)user});
+    const struct loaded *driver = opening.object;
+    if (!driver->image && opening.faults.count &&
+        opening.faults.items[0].kind != FAULT_LIBRARY_INVALID) {
+        bool matters = process->request.must_run_here && embeds_kernels(process, use);
+        opening.faults.items[0].kind = FAULT_DRIVER_MISSING;
+        if (!matters)
+            opening.faults.items[0].searched = (strings){0};
+        opening.faults.items[0].weight = matters ? WEIGHT_RISK : WEIGHT_REMARK;
+    }
+    process_keep(process, opening,
+                 (struct fault){.weight = opening.succeeds ? use->stake : WEIGHT_RISK,
+                                .occasion = "the first CUDA call"});
+    if (!opening.succeeds || !driver->image)
+        return;
+    use->driver = driver;
+    use->is_stub = cuda_is_stub(arena, process->request.files, driver->image, driver->path);
+    if (use->is_stub)
+        vec_add(arena, &process->faults, FAULT_DRIVER_STUB, driver_name, user->path, driver->path,
+                route_phrase(arena, driver->route, driver->route_owner),
+                "it is the toolkit's stub, so every CUDA call fails with error 34");
+}
+
+struct cuda_use cuda_examine(struct process *process, const struct loaded *focus)
+{
+    struct cuda_use use = {.stake = WEIGHT_RISK};
+    const struct loaded *linked_driver = map_get(&process->known_names, driver_name);
+    const loaded_list loaded = vec_clone(process->arena, process->objects);
+    vec_each (item, loaded) {
+        struct loaded *object = *item;
+        if (!object->image || text_equal(name_of(object), driver_name))
+            continue;
+        // Where no card is in question, reading every library's sections is not worth its time.
+        bool is_own = object == process->program || object == focus;
+        bool is_systems = object->route == ROUTE_CACHE || object->route == ROUTE_DEFAULT;
+        note_user(process, object,
+                  is_own ||
+                      (process->request.must_run_here &&
+                       (!is_systems || use.users.count || text_starts(object->name, "libcu"))),
+                  &use);
+        if (is_own || object->is_opened
+                ? elf_mentions_symbol(object->image->elf, "cuInit") || needs(object, driver_name)
+                : linked_driver && needs(object, driver_name))
+            check_legacy_api(process, object);
+        if (process->runtime && object->needed_by)
+            open_parts(process, object);
+    }
+    if (!use.users.count && linked_driver && linked_driver->is_listed)
+        vec_add(process->arena, &use.users, linked_driver->needed_by);
+    if (use.users.count && process->runtime) {
+        check_mixed_versions(process, &use);
+        find_driver(process, &use);
+    }
+    return use;
+}
