@@ -1,10 +1,26 @@
 // jobdoctor-gpu: the program that talks to the driver, so that jobdoctor itself never has to.
-#include "facts/gpu_plan.h"
+#include "examination.h"
 #include "interview.h"
 #include "journal.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
+
+static void follow(struct arena *arena, const struct gpu_plan *plan, struct gpu_facts *facts)
+{
+    facts->launch_blocking = getenv("CUDA_LAUNCH_BLOCKING");
+#ifdef HAS_KERNELS
+    facts->has_kernels = true;
+    facts->refusal = examination_refusal(arena, plan);
+#endif
+    if (!facts->refusal)
+        interview_driver(arena, plan->library, facts);
+#ifdef HAS_KERNELS
+    if (plan->measures && facts->driver->cards.count)
+        examination_run(arena, plan, facts);
+#endif
+}
 
 int main(int count, char **words)
 {
@@ -19,7 +35,7 @@ int main(int count, char **words)
     // A driver that crashes is a finding, and should leave no core file in the user's folder.
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     struct gpu_facts facts = {&(struct driver_facts){0}};
-    interview_driver(arena, plan.library, &facts);
+    follow(arena, &plan, &facts);
     journal_finish(&facts);
     arena_destroy(arena);
     return 0;

@@ -9,7 +9,16 @@ sources += gpu_records + files(
   '../../src/inspect/driver.c',
   '../../src/inspect/gpu_errand.c',
   '../../src/inspect/gpu_probe.c',
+  '../../src/inspect/gpu_survey.c',
   '../../src/report/gpu_section.c',
+  '../../src/rules/gpu_causes.c',
+  '../../src/rules/gpu_compare.c',
+  '../../src/rules/gpu_docket.c',
+  '../../src/rules/gpu_health.c',
+  '../../src/rules/gpu_hosts.c',
+  '../../src/rules/gpu_peaks.c',
+  '../../src/rules/gpu_rules.c',
+  '../../src/rules/gpu_table.c',
 )
 
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: false)
@@ -89,13 +98,30 @@ probe_sources = gpu_records + files(
   'kernel_files.c',
   'main.c',
 )
-if has_kernels and parboil_kernels.length() > 0
-  probe_sources += [parboil_sources, embed_kernels.process(parboil_kernels)]
+if has_kernels
+  probe_sources += files(
+    'arithmetic.c',
+    'copies.c',
+    'examination.c',
+    'exercise.c',
+    'latency.c',
+    'memory.c',
+    'monitor.c',
+    'nearness.c',
+    'neighbours.c',
+    'nvml.c',
+    'rig.c',
+    'stress.c',
+    'team.c',
+    'tensor.c',
+  )
+  probe_sources += [parboil_sources, embed_kernels.process('ceilings.cu', parboil_kernels)]
 endif
 
 executable(
   'jobdoctor-gpu',
   probe_sources,
+  c_args: has_kernels ? '-DHAS_KERNELS' : [],
   dependencies: [gpu_base, dependency('jansson', static: is_static)],
   install: true,
   install_dir: 'libexec/jobdoctor',  # where src/inspect/gpu_probe.c looks

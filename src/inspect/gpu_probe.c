@@ -52,7 +52,7 @@ static void take_lines(struct listener *listener, text_buffer *output)
     }
 }
 
-static struct gpu_facts *no_facts(struct arena *arena, enum probe_end end, const char *why)
+struct gpu_facts *gpu_probe_absent(struct arena *arena, enum probe_end end, const char *why)
 {
     return ARENA_NEW(arena, struct gpu_facts,
                      ARENA_NEW(arena, struct driver_facts, .end = end, .end_detail = why));
@@ -73,11 +73,11 @@ static struct gpu_facts *conclude(const struct listener *listener, const struct 
 {
     struct arena *arena = listener->arena;
     if (!listener->latest && child->has_ended)
-        return no_facts(
+        return gpu_probe_absent(
             arena, PROBE_MISSING,
             text_format(arena, "jobdoctor-gpu does not start: %s", describe_exit(arena, child)));
     if (!listener->latest)
-        return no_facts(arena, PROBE_CUT_SHORT, NULL);
+        return gpu_probe_absent(arena, PROBE_CUT_SHORT, NULL);
     arena_adopt(arena, listener->latest_arena);
     struct driver_facts *driver = listener->latest->driver;
     driver->end = !driver->step      ? PROBE_FINISHED
@@ -95,7 +95,8 @@ struct gpu_facts *gpu_probe_run(struct arena *arena, const struct gpu_plan *plan
 {
     const char *path = find_probe(arena);
     if (!path)
-        return no_facts(arena, PROBE_MISSING, "jobdoctor-gpu is not installed with jobdoctor");
+        return gpu_probe_absent(arena, PROBE_MISSING,
+                                "jobdoctor-gpu is not installed with jobdoctor");
     strings words = STRINGS(path, record_write(arena, &gpu_plan_record, plan, RECORD_EXACT));
     struct children *group = children_begin(arena);
     struct child *child = children_start(group, path, words, environment, NULL);
@@ -105,7 +106,8 @@ struct gpu_facts *gpu_probe_run(struct arena *arena, const struct gpu_plan *plan
         take_lines(&listener, &child->output[0]);
         if (show_step && listener.latest && listener.latest->driver->step)
             show_step(listener.latest->driver->step);
-        limit = plan->patience ? listener.heard_at + plan->patience : deadline;
+        double allowance = listener.latest ? listener.latest->step_allowance : 0;
+        limit = plan->patience ? listener.heard_at + plan->patience + allowance : deadline;
     } while (!child->has_ended && children_wait(group, limit < deadline ? limit : deadline));
     struct gpu_facts *facts = conclude(&listener, child, limit <= deadline);
     children_end(group, 0);

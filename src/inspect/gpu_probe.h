@@ -9,3 +9,6 @@
 struct gpu_facts *gpu_probe_run(struct arena *arena, const struct gpu_plan *plan,
                                 strings environment, double deadline,
                                 void (*show_step)(const char *step));
+
+// The facts of a probe that said nothing.
+struct gpu_facts *gpu_probe_absent(struct arena *arena, enum probe_end end, const char *why);

@@ -1,0 +1,15 @@
+// The other processes on a card.
+#pragma once
+
+#include "facts/gpu.h"
+#include "nvml.h"
+
+struct neighbours {
+    nvml_card card;
+    numbers earlier; // the processes that were there before this one
+};
+
+struct neighbours neighbours_before(struct arena *arena, nvml_card card);
+// Adds those that are on the card now to health->neighbours.
+void neighbours_update(struct arena *arena, const struct neighbours *neighbours,
+                       struct gpu_health *health);
