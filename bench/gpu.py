@@ -53,7 +53,7 @@ def healthy(runs: int, peers: str) -> None:
     copies: list[list[float]] = []
     for run in range(runs):
         reports.append(examine())
-        if run % 5 == 0:
+        if run % 4 == 0:
             copies.append([float(word) for word in subprocess.check_output([peers]).split()])
     cards = [report["gpu"]["cards"][0] for report in reports]
     rows = [["whole check", "s", spread([report["wall"] for report in reports]), ""]]

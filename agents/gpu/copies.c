@@ -46,8 +46,7 @@ static struct copy *new_copy(struct rig *rig, enum gpu_metric metric, size_t byt
                        .bytes = (double)bytes},
                       .output_bytes = bytes,
                       .queue = queue_copy,
-                      .check = check_copy,
-                      .takes_fastest = true});
+                      .check = check_copy});
 }
 
 static void free_pageable(struct exercise *exercise)
@@ -62,6 +61,7 @@ struct exercise *exercise_copy(struct rig *rig, enum gpu_metric metric)
     struct copy *copy = new_copy(rig, metric, bytes);
     device_address on_card = device_allocate(rig->device, bytes);
     copy->host = is_pinned ? device_allocate_pinned(rig->device, bytes) : calloc(1, bytes);
+    copy->exercise.takes_fastest = is_pinned;
     copy->exercise.finish = is_pinned ? NULL : free_pageable;
     if (!copy->host) {
         copy->exercise.result.skipped = "the host has too little memory";

@@ -61,7 +61,7 @@ if has_kernels
   )
   parts += 'GPU kernels: @0@\\n'.format(' '.join(built_for + ['PTX']))
 else
-  parts += 'GPU kernels: none, since there was no nvcc\\n'
+  parts += 'GPU kernels: none, for want of nvcc 12 or later\\n'
 endif
 
 # What every program that drives a card is built from.

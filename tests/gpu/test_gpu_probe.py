@@ -120,6 +120,12 @@ def test_one_flipped_bit_is_an_error(fake_card, step, wrong):
     assert "): 1 of " in words(report.findings[0])
 
 
+def test_stress_checks_its_results_too(fake_card):
+    report = diagnose("gpu", "--stress", "0.1", env={**fake_card, "FAKE_WRONG": "orbits_fp64"})
+    assert "fp64, sustained" in words(report.only("gpu-wrong-result"))
+    assert rows(report)["fp32, sustained"]["verdict"] == "ok"
+
+
 def test_only_runs_one_workload_and_checks_it(fake_card):
     # The stand-in does not know the suite's kernels, so their outputs stay unwritten.
     report = diagnose("gpu", "--suite", "parboil", "--only", "histo", env=fake_card)
