@@ -37,6 +37,7 @@ libraries = [
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
 cc.has_header('uthash.h', required: true)
+cc.has_header('xxhash.h', required: true)
 
 subdir('src')
 libelf_patch = []

@@ -48,13 +48,13 @@ static inline uint64_t bytes_number(struct bytes bytes, uint64_t offset, size_t 
 static inline const char *bytes_string(struct bytes bytes, uint64_t offset)
 {
     struct bytes rest = bytes_from(bytes, offset);
-    return rest.size && memchr(rest.data, 0, rest.size) ? (const char *)rest.data : NULL;
+    return rest.data && memchr(rest.data, 0, rest.size) ? (const char *)rest.data : NULL;
 }
 
 // The rest of the bytes from the first occurrence of `text`; empty if there is none.
 static inline struct bytes bytes_find(struct bytes bytes, const char *text)
 {
-    const unsigned char *at = bytes.size ? memmem(bytes.data, bytes.size, text, strlen(text)) : 0;
+    const unsigned char *at = bytes.data ? memmem(bytes.data, bytes.size, text, strlen(text)) : 0;
     return at ? bytes_from(bytes, (size_t)(at - bytes.data)) : (struct bytes){0};
 }
 

@@ -1,5 +1,6 @@
 // Growable arrays that live in an arena. A zeroed VEC is empty.
 // Copies of a VEC share their items, so clone one before changing it.
+// The macros evaluate their `vec` argument more than once.
 #pragma once
 
 #include "base/arena.h"
@@ -30,11 +31,14 @@ void *vec_grow(struct arena *arena, void *items, size_t count, size_t *capacity,
 // Appends one item, given as an initialiser list or a scalar, and yields its address.
 #define vec_add(arena, vec, ...) vec_push(arena, vec, ((typeof(*(vec)->items)){__VA_ARGS__}))
 
-#define vec_push(arena, vec, item)                                                                 \
+// The item may itself push to another VEC, so each use names its temporary differently.
+#define vec_push(arena, vec, item) VEC_PUSH_NUMBERED(arena, vec, item, __COUNTER__)
+#define VEC_PUSH_NUMBERED(arena, vec, item, number) VEC_PUSH(arena, vec, item, number)
+#define VEC_PUSH(arena, vec, item, number)                                                         \
     ({                                                                                             \
-        typeof(*(vec)->items) pushed_ = (item);                                                    \
+        typeof(*(vec)->items) pushed_##number = (item);                                            \
         vec_reserve(arena, vec, 1);                                                                \
-        (vec)->items[(vec)->count] = pushed_;                                                      \
+        (vec)->items[(vec)->count] = pushed_##number;                                              \
         &(vec)->items[(vec)->count++];                                                             \
     })
 

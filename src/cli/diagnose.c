@@ -42,6 +42,8 @@ static const char *survey_check(struct arena *arena, const struct options *optio
         .marks = options_values(arena, options, "app"),
         .timeout = options->timeout ? options->timeout : DEFAULT_TIMEOUT,
         .wants_tree = options_value(arena, options, "tree"),
+        .may_allocate = options_value(arena, options, "allocate"),
+        .appraise = rules_appraise,
         .reveals = deliver_is_fleeting(options, STREAM_OUT),
     };
     return job_survey(arena, &request, survey);
@@ -92,8 +94,9 @@ const struct verb check_verb = {
     "  jobdoctor [check] [OPTIONS] [--] COMMAND...\n"
     "      Will it start, on every host? The application itself is never started.\n"
     "      --app WORD           mark the application; every word before it is really run\n"
+    "      --allocate           outside an allocation, let srun ask for one\n"
     "      --tree, --env, --root   as for libs\n",
-    "app= tree env= root=", true, check};
+    "app= allocate tree env= root=", true, check};
 
 const struct verb libs_verb = {
     "libs",

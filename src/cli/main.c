@@ -10,8 +10,9 @@ static int version(struct arena *arena, const struct options *options)
         text_format(arena,
                     "jobdoctor %s (%s)\n"
                     "loaders: glibc and musl, on x86-64, i386, aarch64 and ppc64le\n"
-                    "launchers: Open MPI, MPICH\n%s",
-                    JOBDOCTOR_VERSION, JOBDOCTOR_LINKING, JOBDOCTOR_PARTS),
+                    "launchers: Open MPI, MPICH, Intel MPI, Slurm\n%s",
+                    JOBDOCTOR_VERSION, JOBDOCTOR_LINKING,
+                    text_replace(arena, JOBDOCTOR_PARTS, "\\n", "\n")),
         STREAM_OUT);
 }
 

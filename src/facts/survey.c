@@ -7,4 +7,6 @@ const struct record_type sighting_record = RECORD_TYPE(
     FIELD(sighting, directory_error, FIELD_TEXT), FIELD(sighting, directory, FIELD_TEXT),
     FIELD(sighting, key, FIELD_TEXT, .always = true),
     FIELD(sighting, loading, FIELD_RECORD, .record = &loading_record),
+    FIELD(sighting, setting, FIELD_RECORD, .record = &setting_record),
+    FIELD(sighting, cpus, FIELD_TEXT),
     FIELD(sighting, gpu, FIELD_RECORD, .record = &gpu_facts_record));

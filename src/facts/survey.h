@@ -2,7 +2,7 @@
 #pragma once
 
 #include "facts/gpu.h"
-#include "facts/loading.h"
+#include "facts/wish.h"
 
 // One rank's view, or one local target's.
 struct sighting {
@@ -13,6 +13,8 @@ struct sighting {
     const char *directory;   // where it starts; NULL if it cannot
     const char *key;         // equal for ranks that must see the same
     struct loading *loading; // from an agent, NULL if another with the same key reports it
+    struct setting *setting; // likewise; NULL outside a launch
+    const char *cpus;        // those that it may use, as a mask in hexadecimal
     struct gpu_facts *gpu;   // under `gpu`
 };
 typedef VEC(struct sighting) sightings;
@@ -23,6 +25,7 @@ extern const struct record_type sighting_record;
 struct silence {
     const char *host; // NULL if no one host is to blame
     bool timed_out;
+    bool was_alone; // the host was also asked by itself
     strings output; // what the launcher said
 };
 
@@ -34,6 +37,10 @@ struct survey {
     sightings sightings;
     struct sighting *home; // the launching shell's own view, if no rank ran there
     VEC(struct silence) silences;
+    bool may_oversubscribe; // the command says so
+    bool agent_was_sent;    // some host lacks jobdoctor
+    double queued_seconds;
+    unsigned granted;    // a bit for each kind of wish that job_fix meets
     struct fix *job_fix; // cures every fault on every host
     gaps gaps;
     bool is_unjudged;

@@ -1,199 +1,165 @@
 #include "fix/job_fix.h"
 
-#include "base/environment.h"
+#include "fix/grant.h"
 #include "fix/wording.h"
 #include "launch/probe.h"
-#include "launch/rewrite.h"
 #include "launch/spelling.h"
 #include "system/host.h"
 
-typedef VEC(edits) edits_by_segment;
+enum { MOST_LAUNCHES = 8 };
 
-static bool is_broken(const struct sighting *sighting)
+// The best line so far, and what was seen with it.
+struct repair {
+    const struct job_fixer *fixer;
+    struct arena *arena;
+    struct launch_line line;
+    struct survey seen;
+    struct appraisal appraisal;
+    strings texts, file_changes;
+    unsigned granted, refused; // a bit for each kind of wish
+    double deadline;
+    int launches;
+    bool is_unprobed;
+};
+
+static const struct wish *find_wish(const struct appraisal *appraisal, unsigned kinds)
 {
-    return faults_count_fatal(sighting->loading->faults) ||
-           (sighting->directory_error && !sighting->directory);
+    const struct wish *best = NULL;
+    vec_each (wish, appraisal->wishes)
+        if ((kinds >> wish->kind & 1) && (!best || wish->kind < best->kind))
+            best = wish;
+    return best;
 }
 
-static const struct remedy *whole_remedy(const struct sighting *sighting)
+static strings list_file_changes(struct arena *arena, const struct wish *wish)
 {
-    vec_each (remedy, sighting->loading->remedies)
-        if (remedy->cures_all)
-            return remedy;
-    return NULL;
-}
-
-// Forwarding replaces a value, so it goes before the edits that add to one.
-static void merge_edit(struct arena *arena, edits *list, struct edit edit)
-{
-    vec_each (other, *list)
-        if (other->kind == edit.kind && text_equal(other->name, edit.name) &&
-            text_equal(other->value, edit.value))
-            return;
-    vec_insert(arena, list, edit.kind == EDIT_FORWARD ? 0 : list->count, edit);
+    strings changes = {0};
+    vec_each (item, wish->edits)
+        if (wording_of_file_change(arena, item->edit))
+            strings_add_new(arena, &changes, wording_of_file_change(arena, item->edit));
+    return changes;
 }
 
 // A command changes files on this host only, which helps another only if it shares them.
-static bool can_be_made_here(struct arena *arena, const struct survey *survey, struct edit edit)
+static bool can_be_made_here(const struct survey *survey, const struct wish *wish,
+                             struct arena *arena)
 {
-    if (!wording_of_file_change(arena, edit))
-        return true;
+    struct map local = {0};
     sightings all = vec_clone(arena, survey->sightings);
     if (survey->home)
         vec_push(arena, &all, *survey->home);
-    vec_each (sighting, all) {
-        const struct remedy *remedy = whole_remedy(sighting);
-        for (size_t i = 0;
-             remedy && text_equal(sighting->host, survey->local_host) && i < remedy->edits.count;
+    vec_each (sighting, all)
+        for (size_t i = 0; text_equal(sighting->host, survey->local_host) &&
+                           i < sighting->loading->remedies.count;
              i++)
-            if (text_equal(remedy->edits.items[i].name, edit.name))
-                return true;
-    }
-    return false;
-}
-
-static bool collect_edits(struct arena *arena, const struct survey *survey, edits_by_segment plan)
-{
-    bool any = false;
-    vec_each (sighting, survey->sightings) {
-        const struct remedy *remedy = whole_remedy(sighting);
-        if (!remedy && !is_broken(sighting))
-            continue;
-        if (!remedy || (size_t)sighting->segment >= plan.count)
+            vec_each (edit, sighting->loading->remedies.items[i].edits)
+                map_mark(arena, &local, edit->name);
+    vec_each (item, wish->edits)
+        if (wording_of_file_change(arena, item->edit) && !map_get(&local, item->edit.name))
             return false;
-        vec_each (edit, remedy->edits) {
-            if (!can_be_made_here(arena, survey, *edit))
-                return false;
-            merge_edit(arena, &plan.items[sighting->segment], *edit);
-        }
-        any = true;
-    }
-    return any;
+    return true;
 }
 
-// One value goes to all the segment's ranks, so it must keep what each of them has now.
-static const char *joint_value(struct arena *arena, const struct survey *survey, int64_t segment,
-                               const char *name)
+// Returns whether every rank answered, and the wish was gone.
+static bool try_line(struct repair *repair, const struct launch_line *line, enum wish_kind kind)
 {
-    strings entries = {0};
-    vec_each (sighting, survey->sightings) {
-        const char *value = environment_get(sighting->loading->variables, name);
-        strings own =
-            text_fields(arena, sighting->segment == segment && value && *value ? value : NULL, ":");
-        vec_each (entry, own)
-            strings_add_new(arena, &entries, *entry);
-    }
-    return strings_join(arena, entries, ":");
-}
-
-static struct launch_line rewrite(const struct probe *probe, const struct survey *survey,
-                                  edits_by_segment plan, enum rewrite_style style)
-{
-    struct arena *arena = probe->arena;
-    struct launch_line line = line_clone(arena, probe->line);
-    vec_each (segment, line.segments) {
-        int64_t index = segment - line.segments.items;
-        strings names = {0};
-        vec_each (edit, plan.items[index]) {
-            segment->command = command_with_edit(arena, segment->command, *edit);
-            if (edit_sets_variable(*edit))
-                strings_add_new(arena, &names, edit->name);
-        }
-        vec_each (name, names) {
-            const char *value = joint_value(arena, survey, index, *name);
-            line_set_variable(arena, &line, segment, *name,
-                              variable_after_edits(arena, *name, value, plan.items[index]), style);
-        }
-    }
-    return line;
-}
-
-// A warning that a remedy claims to cure must be gone too.
-static bool keeps_cured_fault(const struct survey *survey, const struct sighting *after)
-{
-    vec_each (fault, after->loading->faults) {
-        for (size_t i = 0; fault_wants_cure(fault) && i < survey->sightings.count; i++) {
-            const struct sighting *before = &survey->sightings.items[i];
-            const struct remedy *remedy =
-                text_equal(before->host, after->host) ? whole_remedy(before) : NULL;
-            for (size_t k = 0; remedy && k < remedy->cures.count; k++) {
-                size_t index = (size_t)remedy->cures.items[k];
-                const faults old = before->loading->faults;
-                if (index < old.count && old.items[index].kind == fault->kind &&
-                    text_equal(old.items[index].name, fault->name))
-                    return true;
-            }
-        }
-    }
-    return false;
-}
-
-// The number of hosts on which the line was seen to work, or 0 if it does not work on all.
-static int64_t confirm(const struct probe *probe, const struct survey *survey,
-                       const struct launch_line *line)
-{
-    struct probe again = *probe;
+    const struct survey *old = &repair->seen;
+    struct survey seen = {line->launcher ? line->launcher->name : old->launcher,
+                          old->launcher_word,
+                          old->local_host,
+                          old->timeout,
+                          .agent_was_sent = old->agent_was_sent,
+                          .may_oversubscribe = old->may_oversubscribe};
+    struct probe again = *repair->fixer->probe;
     again.line = line;
-    again.seeks_fixes = false;
-    sightings seen = probe_again(&again);
-    struct map hosts = {0};
-    int64_t count = 0;
-    vec_each (sighting, seen) {
-        if (is_broken(sighting) || keeps_cured_fault(survey, sighting))
-            return 0;
-        count += map_mark(probe->arena, &hosts, sighting->host);
-    }
-    return count;
+    again.deadline = repair->deadline;
+    repair->launches++;
+    bool is_whole = probe_again(&again, &seen);
+    repair->deadline += seen.queued_seconds;
+    struct appraisal appraisal = repair->fixer->appraise(repair->arena, &seen);
+    if (!is_whole || (appraisal.open_kinds >> kind & 1))
+        return false;
+    repair->seen = seen;
+    repair->appraisal = appraisal;
+    return true;
 }
 
-static struct fix *describe(struct arena *arena, const struct launch_line *line, edits all,
-                            bool reveals)
+// jobdoctor never changes a file itself, so such a step rests on the model, and must be the last.
+static bool trust_model(struct repair *repair, const struct wish *wish)
 {
-    strings steps = {0}, references = {0};
-    vec_each (edit, all)
-        if (wording_of_file_change(arena, *edit))
-            vec_push(arena, &steps, wording_of_file_change(arena, *edit));
-    vec_push(arena, &steps, line_spell(arena, line, reveals, &references));
-    const char *text = wording_of_edits(arena, all);
+    if (wish->kind != WISH_LOADING || !can_be_made_here(&repair->seen, wish, repair->arena))
+        return false;
+    repair->file_changes = list_file_changes(repair->arena, wish);
+    repair->appraisal.error_count -= wish->error_count;
+    repair->is_unprobed = true;
+    return true;
+}
+
+static void pursue(struct repair *repair, const struct wish *wish)
+{
+    struct arena *arena = repair->arena;
+    const enum wish_kind kind = wish->kind;
+    bool can_probe = repair->fixer->may_launch && !list_file_changes(arena, wish).count;
+    const char *tried = NULL;
+    for (int way = 0;
+         repair->launches < MOST_LAUNCHES && (!can_probe || host_clock() < repair->deadline);
+         way++) {
+        struct launch_line line = line_clone(arena, &repair->line);
+        const char *text = grant_wish(arena, &repair->seen, wish, way, &line);
+        if (!text)
+            break;
+        const char *spelled = line_spell(arena, &line, true, &(strings){0});
+        if (text_equal(spelled, tried))
+            continue;
+        tried = spelled;
+        if (can_probe ? try_line(repair, &line, kind) : trust_model(repair, wish)) {
+            repair->line = line;
+            repair->granted |= 1U << kind;
+            strings_add_new(arena, &repair->texts, text);
+            return;
+        }
+    }
+    repair->refused |= 1U << kind;
+}
+
+static struct fix *describe(const struct repair *repair)
+{
+    struct arena *arena = repair->arena;
+    strings steps = vec_clone(arena, repair->file_changes), references = {0};
+    vec_push(arena, &steps, line_spell(arena, &repair->line, repair->fixer->reveals, &references));
+    const char *text = strings_join(arena, repair->texts, "; ");
     if (references.count)
         text = text_format(arena, "%s (first set %s in your shell: reports hold no such values)",
                            text, strings_phrase(arena, references, references.count));
-    return ARENA_NEW(arena, struct fix, text, strings_join(arena, steps, " && "),
-                     CONFIDENCE_VERIFIED, 0);
+    struct fix *fix =
+        ARENA_NEW(arena, struct fix, text, strings_join(arena, steps, " && "),
+                  repair->is_unprobed ? CONFIDENCE_VERIFIED : CONFIDENCE_CONFIRMED, 0);
+    struct map hosts = {0};
+    vec_each (sighting, repair->seen.sightings)
+        fix->hosts_probed += !repair->is_unprobed && map_mark(arena, &hosts, sighting->host);
+    return fix;
 }
 
-void job_fix_find(const struct probe *probe, bool reveals, struct survey *survey)
+void job_fix_find(const struct job_fixer *fixer, struct survey *survey)
 {
-    struct arena *arena = probe->arena;
-    edits_by_segment plan = {0};
-    while (plan.count < probe->line->segments.count)
-        vec_add(arena, &plan, 0);
-    if (survey->silences.count || survey->is_unjudged || !collect_edits(arena, survey, plan))
-        return;
-    edits all = {0};
-    bool changes_files = false;
-    vec_each (list, plan) {
-        vec_each (edit, *list) {
-            merge_edit(arena, &all, *edit);
-            changes_files |= wording_of_file_change(arena, *edit) != NULL;
-        }
+    struct arena *arena = fixer->probe->arena;
+    struct repair repair = {fixer,
+                            arena,
+                            *fixer->probe->line,
+                            *survey,
+                            fixer->appraise(arena, survey),
+                            .deadline = fixer->probe->deadline + survey->queued_seconds};
+    // While a host is silent for no known reason, no line can be confirmed.
+    bool is_hopeless = survey->silences.count ? !find_wish(&repair.appraisal, 1U << WISH_DAEMON)
+                                              : fixer->may_launch && survey->is_unjudged;
+    for (const struct wish *wish; !is_hopeless && !repair.is_unprobed &&
+                                  repair.launches < MOST_LAUNCHES &&
+                                  (wish = find_wish(&repair.appraisal, ~repair.refused));) {
+        pursue(&repair, wish);
+        is_hopeless = repair.refused >> WISH_DAEMON & 1;
     }
-
-    const char *tried = NULL;
-    for (enum rewrite_style style = REWRITE_FORWARD; style <= REWRITE_ENV; style++) {
-        struct launch_line line = rewrite(probe, survey, plan, style);
-        struct fix *fix = describe(arena, &line, all, reveals);
-        if (text_equal(fix->command, tried))
-            continue;
-        tried = fix->command;
-        // jobdoctor never changes a file itself, so such a fix cannot be probed.
-        if (line_needs_probe(&line) && !changes_files) {
-            if (host_clock() >= probe->deadline ||
-                !(fix->hosts_probed = confirm(probe, survey, &line)))
-                continue;
-            fix->confidence = CONFIDENCE_CONFIRMED;
-        }
-        survey->job_fix = fix;
-        return;
+    if (repair.granted && !repair.appraisal.error_count) {
+        survey->job_fix = describe(&repair);
+        survey->granted = repair.granted;
     }
 }

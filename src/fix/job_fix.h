@@ -1,7 +1,17 @@
-// Joins the ranks' remedies into one command line, and probes that line to confirm it.
+// Turns the ranks' remedies and the rules' wishes into one command line, probing each step.
 #pragma once
 
 #include "launch/attempt.h"
 
-// Sets survey->job_fix, if one line cures every fault. With `reveals`, it may hold secret values.
-void job_fix_find(const struct probe *probe, bool reveals, struct survey *survey);
+// What the rules make of a survey.
+typedef struct appraisal appraiser(struct arena *arena, const struct survey *survey);
+
+struct job_fixer {
+    const struct probe *probe;
+    bool may_launch;
+    bool reveals; // the command may hold secret values
+    appraiser *appraise;
+};
+
+// Sets survey->job_fix and survey->granted, if some line leaves no error.
+void job_fix_find(const struct job_fixer *fixer, struct survey *survey);

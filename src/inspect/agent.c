@@ -3,11 +3,12 @@
 #include "base/environment.h"
 #include "facts/survey.h"
 #include "inspect/gpu_errand.h"
-#include "inspect/subject.h"
+#include "inspect/setting.h"
 #include "launch/errand.h"
 #include "launch/frames.h"
 #include "launch/launcher.h"
 #include "system/host.h"
+#include "system/machine.h"
 #include "system/output.h"
 
 #include <zlib.h>
@@ -26,8 +27,8 @@ static const char *key_of(struct arena *arena, const struct sighting *sighting, 
     text_print(arena, &text, "%s\n%lld\n%s", sighting->host, (long long)sighting->segment,
                sighting->directory ? sighting->directory : "");
     vec_each (assignment, environment)
-        if (text_matches(*assignment,
-                         "LD_* PATH=* CUDA_VISIBLE_DEVICES=* PYTHON* CLASSPATH=* *JAVA_*OPTIONS=*"))
+        if (text_matches(*assignment, "LD_* PATH=* CUDA_VISIBLE_DEVICES=* OMP_NUM_THREADS=* "
+                                      "PYTHON* CLASSPATH=* *JAVA_*OPTIONS=*"))
             text_print(arena, &text, "\n%s", *assignment);
     return digest(arena, text_finish(text));
 }
@@ -52,8 +53,8 @@ static const struct files *enter_directory(struct arena *arena, const struct err
     return files;
 }
 
-static struct loading *look(struct arena *arena, const struct errand *errand,
-                            const struct files *files)
+static void look(struct arena *arena, const struct errand *errand, const struct files *files,
+                 struct sighting *sighting)
 {
     const double longest_search = 2, deadline = host_clock() + errand->seconds / 3;
     const struct subject subject = {
@@ -69,13 +70,13 @@ static struct loading *look(struct arena *arena, const struct errand *errand,
         .driver = ARENA_NEW(arena, struct driver_answers, arena, deadline),
         .deadline = deadline,
     };
-    if (!errand->seeks_fixes)
-        return subject_inspect(arena, &subject);
+
     struct mender mender = {subject.store, files, subject.environment, errand->launch_variables,
                             .seconds_left = errand->seconds / 4 < longest_search
                                                 ? errand->seconds / 4
                                                 : longest_search};
-    return subject_diagnose(arena, &subject, &mender);
+    sighting->loading = subject_diagnose(arena, &subject, &mender);
+    sighting->setting = setting_inspect(arena, &subject, sighting->loading, &mender);
 }
 
 bool agent_run(struct arena *arena, const char *errand_word)
@@ -85,8 +86,9 @@ bool agent_run(struct arena *arena, const char *errand_word)
         return false;
     host_limit_own_life(errand.seconds > 0 ? errand.seconds : 0);
 
-    struct sighting sighting = {.host = host_name(arena), .segment = errand.segment};
-    launcher_read_rank(host_environment(), &sighting.rank, &sighting.size);
+    struct sighting sighting = {
+        .host = host_name(arena), .segment = errand.segment, .cpus = machine_allowed_cpus(arena)};
+    launcher_read_rank(errand.launcher, host_environment(), &sighting.rank, &sighting.size);
     const struct files *files = enter_directory(arena, &errand, &sighting);
     sighting.key = key_of(arena, &sighting, host_environment());
     if (errand.measures_gpus)
@@ -94,7 +96,7 @@ bool agent_run(struct arena *arena, const char *errand_word)
     if (!sighting.directory || errand.measures_gpus)
         sighting.loading = ARENA_NEW(arena, struct loading, .target = errand.words.items[0]);
     else if (host_claim(text_format(arena, "jobdoctor %s %s", errand.token, sighting.key)))
-        sighting.loading = look(arena, &errand, files);
+        look(arena, &errand, files, &sighting);
 
     // Standard error is a pipe under every launcher, where standard output may be a terminal.
     const char *sender = text_format(arena, "%s%08x", sighting.key, host_unique_number());

@@ -21,6 +21,7 @@ static bool starter_is_broken(const struct probe *probe, struct subject subject,
 {
     const struct launch_line *line = probe->line;
     subject.command = line->front;
+    subject.searches_directory = false;
     if (!line->launcher)
         subject.command.words = strings_range(line->segments.items[0].outer, 0, 1);
     struct sighting sighting = look_here(probe->arena, &subject);
@@ -97,7 +98,7 @@ const char *job_survey(struct arena *arena, const struct job_request *request,
         .line = &line,
         .agent = is_live ? host_own_path(arena) : NULL,
         .launch_variables = places_variables(arena, line.environment),
-        .seeks_fixes = true,
+
         .lists_hidden = request->wants_tree,
         .deadline = host_clock() + request->timeout,
     };
@@ -107,6 +108,7 @@ const char *job_survey(struct arena *arena, const struct job_request *request,
         .environment = request->environment,
         .command = line.segments.items[0].command,
         .lists_hidden = request->wants_tree,
+        .searches_directory = line.launcher && line.launcher->searches_directory,
         .has_shell_fallback = true,
         .is_typed_in_shell = true,
         .agent = probe.agent,
@@ -115,13 +117,23 @@ const char *job_survey(struct arena *arena, const struct job_request *request,
     };
     survey->timeout = request->timeout;
     survey->local_host = host_name(arena);
-    if (!line_needs_probe(&line))
+    survey->may_oversubscribe = line_has_option(&line, "oversubscribe overcommit O");
+    bool spares_allocation = line_needs_allocation(&line) && !request->may_allocate;
+    bool may_launch = line_needs_probe(&line) && !spares_allocation;
+    if (spares_allocation) {
+        gaps_add(arena, &survey->gaps, "the job's own hosts",
+                 "this is not an allocation, so only this host was checked; use salloc or a batch "
+                 "script, or give --allocate");
+        survey->is_unjudged = true;
+    }
+    if (!may_launch)
         vec_push(arena, &survey->sightings, look_here(arena, &subject));
     else if (!probe.agent)
         return is_live ? "cannot find jobdoctor's own file, because /proc is not mounted"
                        : "--root cannot be combined with a launcher; check the application alone";
     else if (!survey_ranks(&probe, &subject, survey))
         return NULL;
-    job_fix_find(&probe, request->reveals, survey);
+    job_fix_find(&(struct job_fixer){&probe, may_launch, request->reveals, request->appraise},
+                 survey);
     return NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "facts/survey.h"
+#include "fix/job_fix.h"
 #include "launch/command.h"
 #include "system/files.h"
 
@@ -12,6 +13,8 @@ struct job_request {
     strings marks; // the words that the user has marked as applications
     double timeout;
     bool wants_tree;
+    bool may_allocate;
+    appraiser *appraise;
     bool reveals; // the report is only shown, so its commands may hold secret values
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "launch/errand.h"
+#include "launch/shipping.h"
 #include "system/host.h"
 #include "system/search_path.h"
 
@@ -14,13 +15,13 @@ static const char *wanted_directory(const struct probe *probe, const struct segm
 // A launcher that cannot enter the directory starts nothing, so the agent tries it instead.
 static bool agent_enters_directory(const struct probe *probe, const struct segment *segment)
 {
-    return !segment->outer.count &&
+    return !segment->outer.count && probe->line->launcher->directory_option &&
            (segment_value(segment, ROLE_DIRECTORY) || !probe->line->launcher->tolerates_directory);
 }
 
 static bool keeps_option(enum option_role role, bool is_lone, bool enters_directory)
 {
-    if (role == ROLE_HOST_LIST || role == ROLE_HOST_FILE || role == ROLE_PLACEMENT)
+    if (role != ROLE_OTHER && role <= ROLE_PLACEMENT)
         return !is_lone;
     return role != ROLE_OUTPUT && !(role == ROLE_DIRECTORY && enters_directory);
 }
@@ -42,13 +43,16 @@ static void add_segment(const struct probe *probe, const char *token, size_t ind
         .search_path = segment_value(segment, ROLE_SEARCH_PATH),
         .searches_directory = launcher && launcher->searches_directory && !segment->outer.count,
         .has_shell_fallback = !launcher || launcher->has_shell_fallback || segment->outer.count,
-        .seeks_fixes = probe->seeks_fixes,
+        .launcher = launcher ? launcher->name : NULL,
+
         .lists_hidden = probe->lists_hidden,
         .measures_gpus = probe->measures_gpus,
         .seconds = probe->deadline - host_clock(),
     };
     if (is_lone)
         vec_append(arena, words, STRINGS("-n", "1"));
+    if (is_lone && launcher->family == LAUNCHER_SLURM)
+        vec_push(arena, words, "-N1");
     if (launcher && errand.enters_directory)
         vec_append(arena, words, STRINGS(launcher->directory_option, "/"));
     vec_each (option, segment->options)
@@ -57,7 +61,8 @@ static void add_segment(const struct probe *probe, const char *token, size_t ind
             (option->spec->role != ROLE_SEARCH_PATH || segment->outer.count))
             vec_append(arena, words, option->words);
     vec_append(arena, words, segment->outer);
-    vec_append(arena, words, STRINGS(probe->agent, "agent", errand_encode(arena, &errand)));
+    vec_append(arena, words, probe->unpacker.count ? probe->unpacker : STRINGS(probe->agent));
+    vec_append(arena, words, STRINGS("agent", errand_encode(arena, &errand)));
 }
 
 static const char *new_token(struct arena *arena)
@@ -73,8 +78,12 @@ static struct attempt *start(const struct probe *probe, struct children *group, 
     // Open MPI behaves differently when it is called by its full path, so the word stays as it is.
     const char *path = search_path_find(arena, line->files,
                                         environment_get(line->environment, "PATH"), words.items[0]);
-    struct child *child = children_start(group, path ? path : words.items[0], words,
-                                         line->environment, files_absolute(arena, line->files, ""));
+    // A probe takes no real share of the allocation, so it need not wait for other steps.
+    strings environment = line->launcher && line->launcher->family == LAUNCHER_SLURM
+                              ? environment_with(arena, line->environment, "SLURM_OVERLAP", "1")
+                              : line->environment;
+    struct child *child = children_start(group, path ? path : words.items[0], words, environment,
+                                         files_absolute(arena, line->files, ""));
     return ARENA_NEW(arena, struct attempt, host, child, {token, &sighting_record});
 }
 
@@ -118,9 +127,11 @@ struct attempt *attempt_one_host(const struct probe *probe, struct children *gro
             vec_push(arena, &words, ":");
         if (index == segments.items ||
             launcher_option(launcher, launcher->host_option + 1)->is_local)
-            vec_append(
-                arena, &words,
-                STRINGS(launcher->host_option, text_format(arena, "%s:%zu", host, segments.count)));
+            vec_append(arena, &words,
+                       STRINGS(launcher->host_option,
+                               segments.count > 1
+                                   ? text_format(arena, "%s:%zu", host, segments.count)
+                                   : host));
         add_segment(probe, token, (size_t)*index, true, &words);
     }
     return start(probe, group, words, token, host);
@@ -128,9 +139,13 @@ struct attempt *attempt_one_host(const struct probe *probe, struct children *gro
 
 void attempt_read(const struct probe *probe, struct attempt *attempt)
 {
+    size_t said = attempt->answers.other_output.count;
     for (int stream = 1; stream >= 0; stream--)
         answers_read(probe->arena, &attempt->answers, &attempt->child->output[stream],
                      attempt->child->has_ended);
+    if (attempt->answers.other_output.count > said)
+        attempt->lacks_agent =
+            shipping_is_needed(probe->arena, attempt->answers.other_output, probe->agent);
     while (attempt->sightings.count < attempt->answers.records.count)
         vec_push(probe->arena, &attempt->sightings,
                  *(struct sighting *)attempt->answers.records.items[attempt->sightings.count]);
@@ -156,4 +171,23 @@ bool attempt_is_complete(struct arena *arena, const struct attempt *attempt)
         }
     }
     return distinct == size;
+}
+
+sightings attempt_sightings(struct arena *arena, const struct attempt *attempt)
+{
+    struct map by_key = {0};
+    sightings whole = {0};
+    vec_each (sighting, attempt->sightings)
+        if (sighting->loading)
+            *map_slot(arena, &by_key, sighting->key) = sighting;
+    vec_reserve(arena, &whole, attempt->sightings.count);
+    vec_each (sighting, attempt->sightings) {
+        const struct sighting *reporter = map_get(&by_key, sighting->key);
+        if (!reporter)
+            continue;
+        struct sighting *copy = vec_push(arena, &whole, *sighting);
+        copy->loading = reporter->loading;
+        copy->setting = reporter->setting;
+    }
+    return whole;
 }

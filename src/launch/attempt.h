@@ -11,8 +11,9 @@ struct probe {
     const struct launch_line *line;
     const char *agent;        // jobdoctor's own path
     strings launch_variables; // for the agents' search for fixes
-    bool seeks_fixes, lists_hidden, measures_gpus;
-    double deadline; // on the host clock
+    bool lists_hidden, measures_gpus;
+    double deadline;  // on the host clock
+    strings unpacker; // the words that start the agent, if it travels with the launch
 };
 
 struct attempt {
@@ -20,6 +21,7 @@ struct attempt {
     struct child *child;
     struct answers answers;
     sightings sightings;
+    bool lacks_agent; // the launcher could not start it somewhere
 };
 
 struct attempt *attempt_whole_job(const struct probe *probe, struct children *group);
@@ -33,3 +35,6 @@ void attempt_read(const struct probe *probe, struct attempt *attempt);
 
 // Whether every rank has answered.
 bool attempt_is_complete(struct arena *arena, const struct attempt *attempt);
+
+// The answers, each with the facts that the rank with its key reported. Those without are left out.
+sightings attempt_sightings(struct arena *arena, const struct attempt *attempt);

@@ -12,8 +12,9 @@ struct errand {
     bool enters_directory;      // the launcher was told to start somewhere else
     const char *search_path;    // searched before PATH
     bool searches_directory, has_shell_fallback;
-    bool seeks_fixes, lists_hidden;
-    bool measures_gpus; // in place of checking the command, whose words then say how
+    bool lists_hidden;
+    bool measures_gpus;   // in place of checking the command, whose words then say how
+    const char *launcher; // its name, if it is known
     double seconds;
 };
 

@@ -4,6 +4,9 @@
 #include "base/map.h"
 
 #include <ctype.h>
+#include <stdlib.h>
+
+enum { MOST_HOSTS = 1 << 17 };
 
 struct host_list {
     strings names;
@@ -19,6 +22,51 @@ static void add_host(struct arena *arena, struct host_list *list, const char *en
         vec_push(arena, &list->names, name);
 }
 
+// Replaces the first bracket of each name, and queues the results for the next.
+static void expand_name(struct arena *arena, const char *name, strings *hosts)
+{
+    strings pending = {0};
+    vec_push(arena, &pending, name);
+    for (size_t at = 0; at < pending.count && hosts->count < MOST_HOSTS; at++) {
+        const char *text = pending.items[at], *open = strchr(text, '['),
+                   *close = open ? strchr(open, ']') : NULL;
+        if (!close) {
+            vec_push(arena, hosts, text);
+            continue;
+        }
+        strings ranges =
+            text_words(arena, text_slice(arena, open + 1, (size_t)(close - open - 1)), ",");
+        vec_each (range, ranges) {
+            char *end;
+            unsigned long first = strtoul(*range, &end, 10),
+                          last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
+            for (; first <= last && pending.count < (size_t)2 * MOST_HOSTS; first++)
+                strings_addf(arena, &pending, "%.*s%0*lu%s", (int)(open - text), text,
+                             (int)(end - *range), first, close + 1);
+        }
+    }
+}
+
+strings hosts_expand(struct arena *arena, const char *list)
+{
+    strings hosts = {0};
+    while (list && *list) {
+        size_t length = 0;
+        for (bool is_inside = false; list[length] && (is_inside || list[length] != ','); length++)
+            is_inside = list[length] == '[' || (is_inside && list[length] != ']');
+        expand_name(arena, text_slice(arena, list, length), &hosts);
+        list += length + (list[length] == ',');
+    }
+    return hosts;
+}
+
+static void add_list(struct arena *arena, struct host_list *list, const char *text)
+{
+    strings entries = hosts_expand(arena, text);
+    vec_each (entry, entries)
+        add_host(arena, list, *entry);
+}
+
 static void add_host_file(struct arena *arena, const struct launch_line *line,
                           struct host_list *list, const char *path)
 {
@@ -27,7 +75,7 @@ static void add_host_file(struct arena *arena, const struct launch_line *line,
         files_map(arena, line->files, path, &content);
     strings rows = text_lines(arena, content);
     vec_each (row, rows)
-        add_host(arena, list, *row);
+        add_list(arena, list, text_slice(arena, *row, strcspn(*row, "#")));
 }
 
 static strings own_hosts(struct arena *arena, const struct launch_line *line,
@@ -35,11 +83,10 @@ static strings own_hosts(struct arena *arena, const struct launch_line *line,
 {
     struct host_list list = {0};
     vec_each (option, segment->options) {
-        if (option->spec->role != ROLE_HOST_LIST)
-            continue;
-        strings entries = text_words(arena, option->values.items[0], ",");
-        vec_each (entry, entries)
-            add_host(arena, &list, *entry);
+        if (option->spec->role == ROLE_HOST_LIST && strchr(option->values.items[0], '/'))
+            add_host_file(arena, line, &list, option->values.items[0]);
+        else if (option->spec->role == ROLE_HOST_LIST)
+            add_list(arena, &list, option->values.items[0]);
     }
     // Beside a host file, a list only picks from it.
     if (!list.names.count)
@@ -47,8 +94,8 @@ static strings own_hosts(struct arena *arena, const struct launch_line *line,
     return list.names;
 }
 
-strings hosts_of_segment(struct arena *arena, const struct launch_line *line,
-                         const struct segment *segment)
+strings hosts_named(struct arena *arena, const struct launch_line *line,
+                    const struct segment *segment)
 {
     struct host_list list = {.names = own_hosts(arena, line, segment)};
     if (!list.names.count)
@@ -59,12 +106,24 @@ strings hosts_of_segment(struct arena *arena, const struct launch_line *line,
     return list.names;
 }
 
-bool host_is_called(const char *own_name, const char *name)
+strings hosts_of_segment(struct arena *arena, const struct launch_line *line,
+                         const struct segment *segment)
 {
-    const char *user_end = strchr(name, '@');
-    if (user_end)
-        name = user_end + 1;
-    size_t length = strcspn(name, ".");
-    return !isdigit((unsigned char)name[0]) && length == strcspn(own_name, ".") &&
-           strncasecmp(own_name, name, length) == 0;
+    struct host_list list = {.names = hosts_named(arena, line, segment)};
+    if (!list.names.count)
+        add_list(arena, &list, environment_get(line->environment, "SLURM_JOB_NODELIST"));
+    if (!list.names.count)
+        add_host_file(arena, line, &list, environment_get(line->environment, "PBS_NODEFILE"));
+    return list.names;
+}
+
+const char *host_short_name(struct arena *arena, const char *name)
+{
+    if (strchr(name, '@'))
+        name = strchr(name, '@') + 1;
+    char *label = text_slice(arena, name,
+                             isdigit((unsigned char)name[0]) ? strlen(name) : strcspn(name, "."));
+    for (char *at = label; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return label;
 }

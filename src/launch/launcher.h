@@ -7,17 +7,24 @@ enum option_role {
     ROLE_OTHER,
     ROLE_HOST_LIST,
     ROLE_HOST_FILE,
-    ROLE_PLACEMENT, // counts and mappings, which a probe of one host leaves out
+    ROLE_COUNT,
+    ROLE_BINDING,
+    ROLE_PLACEMENT, // a probe of one host leaves out this role and those above
     ROLE_DIRECTORY,
     ROLE_SEARCH_PATH,
     ROLE_VARIABLE, // NAME, NAME=VALUE or NAME VALUE
 
+    ROLE_EXPORT, // a list of NAME and NAME=VALUE, beside which nothing is forwarded
+    ROLE_PROTOCOL,
+    ROLE_ALLOCATION,
     ROLE_PARAMETER, // --mca NAME VALUE
     ROLE_APP_FILE,
     ROLE_OUTPUT,  // redirects or decorates output, so a probe leaves it out
     ROLE_NO_JOB,  // the launcher only prints something
     ROLE_REFUSED, // a probe could not show what the ranks would see
 };
+
+enum { OPTIONAL_VALUE = -1 }; // it must then be part of the same word
 
 struct option_spec {
     const char *names; // without dashes, separated by spaces
@@ -26,21 +33,26 @@ struct option_spec {
     bool is_local; // it applies to its own segment only
 };
 
+enum launcher_family { LAUNCHER_OPEN_MPI, LAUNCHER_HYDRA, LAUNCHER_SLURM };
+
 struct launcher {
     const char *name;
     const struct option_spec *options; // ends with NULL names
-    bool takes_equals;                 // -n=4
-    bool groups_letters;               // -qv
+    const struct option_spec *inherited_options;
+    enum launcher_family family;
+    bool uses_getopt;         // one dash starts letters, and a value may follow a letter at once
+    bool takes_equals;        // -n=4
+    bool groups_letters;      // -qv
     bool searches_directory;  // a bare program name is also looked for in the working directory
     bool has_shell_fallback;  // a text file with no #! line is given to /bin/sh
     bool tolerates_directory; // a rank whose working directory is absent starts in its home
     const char *app_file_blanks;
     const char *host_option, *directory_option;
-    const char *variable_option, *global_variable_option;
+
     const char *rank_variable, *size_variable, *host_file_variable;
 };
 
-extern const struct launcher open_mpi_launcher, hydra_launcher;
+extern const struct launcher open_mpi_launcher, hydra_launcher, intel_launcher, slurm_launcher;
 
 // The option with this name, given without dashes, or NULL.
 const struct option_spec *launcher_option(const struct launcher *launcher, const char *name);
@@ -51,5 +63,8 @@ bool launcher_is_named(const char *word);
 const struct launcher *launcher_identify(struct arena *arena, const struct files *files,
                                          const char *path);
 
-// The rank and the job's size, from a rank's environment. False if no launcher has set them.
-bool launcher_read_rank(strings environment, int64_t *rank, int64_t *size);
+// The rank and the job's size, from the environment of a rank of the named launcher, or of any.
+void launcher_read_rank(const char *name, strings environment, int64_t *rank, int64_t *size);
+
+// Whether the launcher reads a file of segments as one line, so that only ":" parts them.
+bool launcher_joins_lines(struct arena *arena, const struct files *files, const char *path);

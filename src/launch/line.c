@@ -11,49 +11,6 @@ struct reader {
     bool starts_no_job;
 };
 
-// Open MPI takes -qv for -q -v.
-static const struct option_spec *find_letter_group(const struct launcher *launcher,
-                                                   const char *letters)
-{
-    const struct option_spec *spec = NULL;
-    for (; *letters && launcher->groups_letters; letters++) {
-        spec = launcher_option(launcher, (char[]){*letters, 0});
-        if (!spec || spec->values || spec->role != ROLE_OTHER)
-            return NULL;
-    }
-    return spec;
-}
-
-// Reads the option at the front of `words`. Its spec is NULL if it is unknown or cut short.
-static struct launch_option read_option(const struct reader *reader, strings words)
-{
-    const struct launcher *launcher = reader->line->launcher;
-    const char *word = words.items[0], *name = word + (word[1] == '-' ? 2 : 1);
-    const char *equals = launcher->takes_equals ? strchr(name, '=') : NULL;
-    struct launch_option option = {0};
-    const struct option_spec *spec = launcher_option(
-        launcher, equals ? text_slice(reader->arena, name, (size_t)(equals - name)) : name);
-    if (!spec && word[1] != '-')
-        spec = find_letter_group(launcher, name);
-    if (!spec || (equals && !spec->values))
-        return option;
-    if (equals)
-        vec_push(reader->arena, &option.values, equals + 1);
-    size_t length = 1;
-    while (option.values.count < (size_t)spec->values) {
-        // Hydra takes NAME=VALUE in place of NAME VALUE.
-        if (spec->role == ROLE_VARIABLE && option.values.count &&
-            strchr(option.values.items[0], '='))
-            break;
-        if (length == words.count)
-            return option;
-        vec_push(reader->arena, &option.values, words.items[length++]);
-    }
-    option.spec = spec;
-    option.words = strings_range(words, 0, length);
-    return option;
-}
-
 static size_t find_mark(const struct reader *reader, strings words)
 {
     size_t at = 0;
@@ -90,7 +47,7 @@ static const char *read_segment(struct reader *reader, strings words, struct seg
             words = strings_range(words, 1, words.count);
             break;
         }
-        struct launch_option option = read_option(reader, words);
+        struct launch_option option = option_read(reader->arena, reader->line->launcher, words);
         if (!option.spec) {
             unclear = text_format(reader->arena, "%s's option %s is unknown or lacks a value",
                                   reader->line->launcher->name, words.items[0]);
@@ -128,12 +85,13 @@ static const char *read_app_file(struct reader *reader, const char *path)
     enum { LARGEST_APP_FILE = 1 << 20 };
     struct arena *arena = reader->arena;
     struct launch_line *line = reader->line;
-    bool is_open_mpi = line->launcher == &open_mpi_launcher;
+    bool is_open_mpi = line->launcher->family == LAUNCHER_OPEN_MPI;
     struct bytes content;
     int error = files_map(arena, line->files, path, &content);
     if (error || content.size > LARGEST_APP_FILE)
         return text_format(arena, "cannot read %s: %s", path,
                            error ? files_error_text(error) : "it is larger than 1 MiB");
+    bool joins_lines = launcher_joins_lines(arena, line->files, line->launcher_path);
     strings words = {0};
     // Open MPI ignores per-application options, -x among them, beside an app file.
     vec_each (option, line->segments.items[0].options)
@@ -148,7 +106,8 @@ static const char *read_app_file(struct reader *reader, const char *path)
         if (!*text_trim(arena, text))
             continue;
         vec_append(arena, &words, text_words(arena, text, line->launcher->app_file_blanks));
-        vec_push(arena, &words, ":");
+        if (!joins_lines)
+            vec_push(arena, &words, ":");
     }
     line->segments.count = 0;
     return read_segments(reader, words);
@@ -166,6 +125,8 @@ static const char *read_launch(struct reader *reader, strings words)
         error = read_app_file(reader, app_file);
     if (error || reader->starts_no_job)
         return error;
+    if (line->launcher->family == LAUNCHER_SLURM && line->segments.count > 1)
+        return "cannot check a heterogeneous job step; check each part alone";
     vec_each (segment, line->segments) {
         if (segment_value(segment, ROLE_APP_FILE))
             return "an app file may be named only once, before any application";
@@ -203,8 +164,9 @@ static const char *try_launcher(struct reader *reader, struct command whole, siz
     line->launcher = launcher_identify(arena, line->files, path);
     if (!line->launcher)
         return read_command(reader, whole.words,
-                            text_format(arena, "%s is neither Open MPI's nor MPICH's", path),
+                            text_format(arena, "%s is no launcher that jobdoctor knows", path),
                             &(struct segment){0});
+    line->launcher_path = path;
     line->front = (struct command){whole.assignments, strings_range(whole.words, 0, at + 1)};
     vec_push(arena, &line->start_words, word);
     const char *error = read_launch(reader, strings_range(whole.words, at + 1, whole.words.count));
@@ -245,6 +207,13 @@ bool line_needs_probe(const struct launch_line *line)
     return line->launcher || line->segments.items[0].outer.count;
 }
 
+bool line_needs_allocation(const struct launch_line *line)
+{
+    return line->launcher && line->launcher->family == LAUNCHER_SLURM &&
+           !environment_get(line->environment, "SLURM_JOB_ID") &&
+           !segment_value(line->segments.items, ROLE_ALLOCATION);
+}
+
 struct launch_line line_clone(struct arena *arena, const struct launch_line *line)
 {
     struct launch_line clone = *line;
@@ -261,4 +230,22 @@ const char *segment_value(const struct segment *segment, enum option_role role)
         if (option->spec->role == role && option->values.count)
             value = option->values.items[0];
     return value;
+}
+
+const char *line_parameter(const struct launch_line *line, const char *name)
+{
+    vec_each (segment, line->segments)
+        vec_each (option, segment->options)
+            if (option->spec->role == ROLE_PARAMETER && text_equal(option->values.items[0], name))
+                return option->values.items[1];
+    return NULL;
+}
+
+bool line_has_option(const struct launch_line *line, const char *names)
+{
+    vec_each (segment, line->segments)
+        vec_each (option, segment->options)
+            if (text_among(option->words.items[0] + strspn(option->words.items[0], "-"), names))
+                return true;
+    return false;
 }

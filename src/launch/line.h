@@ -3,14 +3,7 @@
 #pragma once
 
 #include "launch/command.h"
-#include "launch/launcher.h"
-
-struct launch_option {
-    const struct option_spec *spec;
-    strings words; // as written
-    strings values;
-};
-typedef VEC(struct launch_option) launch_options;
+#include "launch/option.h"
 
 struct segment {
     launch_options options;
@@ -21,6 +14,7 @@ struct segment {
 struct launch_line {
     struct command front; // up to and including the launcher's word; empty without a launcher
     const struct launcher *launcher;
+    const char *launcher_path;
     VEC(struct segment) segments;
 
     // What the launcher, or the first outer word, is started with.
@@ -37,7 +31,14 @@ const char *line_read(struct arena *arena, const struct files *files, strings en
 // Whether only starting something can show what the application would see.
 bool line_needs_probe(const struct launch_line *line);
 
+// Whether starting it would first ask the scheduler for hosts.
+bool line_needs_allocation(const struct launch_line *line);
+
 struct launch_line line_clone(struct arena *arena, const struct launch_line *line);
 
 // The last value that an option with this role has in the segment, or NULL.
 const char *segment_value(const struct segment *segment, enum option_role role);
+// The value that the line gives one of Open MPI's parameters, or NULL.
+const char *line_parameter(const struct launch_line *line, const char *name);
+// Whether an option is spelled so, dashes aside.
+bool line_has_option(const struct launch_line *line, const char *names);

@@ -3,9 +3,9 @@
 
 #include "launch/attempt.h"
 
-// Adds sightings, silences and gaps to the survey. Returns by the probe's deadline, with no
-// process left running.
+// Adds sightings, silences and gaps to the survey. Returns by the probe's deadline, less any time
+// in a scheduler's queue, with no process left running.
 void probe_job(const struct probe *probe, struct survey *survey);
 
-// A single launch: every rank's sighting, or none if any is missing.
-sightings probe_again(const struct probe *probe);
+// The same without the search for blame. Returns whether every rank answered.
+bool probe_again(const struct probe *probe, struct survey *survey);

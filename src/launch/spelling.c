@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/shell.h"
+#include "facts/setting.h"
 
 // Shorter values, such as "1", turn up in unrelated text.
 enum { SHORTEST_SECRET = 6 };
@@ -9,6 +10,7 @@ enum { SHORTEST_SECRET = 6 };
 struct speller {
     struct arena *arena;
     bool reveals;
+    const char *env;
     strings words;
     strings hidden;  // NAME=VALUE, from the line
     strings secrets; // NAME=VALUE, from the environment
@@ -16,10 +18,12 @@ struct speller {
 
 bool variable_bears_on_diagnosis(const char *name)
 {
-    return text_among(name, "PATH LD_LIBRARY_PATH LD_PRELOAD LD_BIND_NOW LD_AUDIT GLIBC_TUNABLES "
-                            "PYTHONPATH CLASSPATH CUDA_VISIBLE_DEVICES CUDA_HOME OMP_NUM_THREADS "
-                            "OMPI_ALLOW_RUN_AS_ROOT "
-                            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM");
+    return text_among(name,
+                      "PATH LD_LIBRARY_PATH LD_PRELOAD LD_BIND_NOW LD_AUDIT GLIBC_TUNABLES "
+                      "PYTHONPATH CLASSPATH CUDA_VISIBLE_DEVICES CUDA_HOME OMP_NUM_THREADS "
+                      "OMPI_ALLOW_RUN_AS_ROOT "
+                      "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM I_MPI_PIN OMPI_MCA_btl_tcp_if_include") ||
+           text_among(name, setting_variable_names);
 }
 
 static strings secrets_in(struct arena *arena, strings environment)
@@ -75,6 +79,16 @@ static void add_settings(struct speller *speller, strings words)
         vec_push(speller->arena, &speller->words, spell_setting(speller, *word));
 }
 
+static const char *spell_list(struct speller *speller, const char *list, const char *separator)
+{
+    strings settings = text_words(speller->arena, list, separator);
+    vec_each (setting, settings)
+        *setting = spell_setting(speller, *setting);
+    return settings.count
+               ? strings_join(speller->arena, settings, shell_quote(speller->arena, separator))
+               : "''";
+}
+
 static void add_option(struct speller *speller, const struct launch_option *option)
 {
     struct arena *arena = speller->arena;
@@ -91,11 +105,10 @@ static void add_option(struct speller *speller, const struct launch_option *opti
     } else if (option->spec->role == ROLE_PARAMETER &&
                text_equal(values.items[0], "mca_base_env_list")) {
         add_settings(speller, strings_range(option->words, 0, 2));
-        strings settings = text_words(arena, values.items[1], ";");
-        vec_each (setting, settings)
-            *setting = spell_setting(speller, *setting);
-        vec_push(arena, &speller->words,
-                 settings.count ? strings_join(arena, settings, "\\;") : "''");
+        vec_push(arena, &speller->words, spell_list(speller, values.items[1], ";"));
+    } else if (option->spec->role == ROLE_EXPORT) {
+        strings_addf(arena, &speller->words, "--export=%s",
+                     spell_list(speller, values.items[0], ","));
     } else {
         vec_each (word, option->words)
             vec_push(arena, &speller->words, spell_argument(speller, *word));
@@ -113,7 +126,7 @@ static void add_command(struct speller *speller, struct command command)
         words = strings_range(words, 1, words.count);
     }
     if (command.assignments.count && speller->words.count)
-        vec_push(arena, &speller->words, "env");
+        vec_push(arena, &speller->words, speller->env);
     add_settings(speller, command.assignments);
     size_t application = 0;
     command_find_application(arena, &words, &application);
@@ -124,7 +137,10 @@ static void add_command(struct speller *speller, struct command command)
 
 static struct speller spell(struct arena *arena, const struct launch_line *line, bool reveals)
 {
-    struct speller speller = {arena, reveals, .secrets = secrets_in(arena, line->environment)};
+    // A rank under `srun --export` may have no PATH.
+    bool is_slurm = line->launcher && line->launcher->family == LAUNCHER_SLURM;
+    struct speller speller = {arena, reveals, is_slurm ? "/usr/bin/env" : "env",
+                              .secrets = secrets_in(arena, line->environment)};
     add_command(&speller, line->front);
     vec_each (segment, line->segments) {
         if (segment != line->segments.items)

@@ -46,7 +46,7 @@ static const struct grammar loader_grammar = {"ld.so", "L:P:a:", "library-path=L
 
 // These run a command too, but in ways that only running them can show.
 static const char opaque_runners[] =
-    "srun salloc sbatch aprun jsrun ibrun lrun flux prun oshrun mpirun_rsh "
+    "salloc sbatch aprun jsrun ibrun lrun flux prun oshrun mpirun_rsh "
     "horovodrun ssh sudo xargs docker podman singularity apptainer shifter enroot chroot unshare "
     "nsenter setarch flock hwloc-bind likwid-pin valgrind strace ltrace gdb cuda-gdb perf nsys ncu "
     "nvprof compute-sanitizer";

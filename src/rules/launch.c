@@ -1,5 +1,5 @@
 // Hosts that do not answer, launches that fail, and working directories that are absent.
-#include "rules/audience.h"
+#include "rules/review.h"
 #include "rules/rules.h"
 
 // Open MPI frames its messages in dashes; Hydra adds a trace after the first lines.
@@ -15,18 +15,65 @@ static strings launcher_words(struct arena *arena, const struct survey *survey, 
     return lines;
 }
 
+// The launcher's daemon, if the output says that it could not start; and the line that says so.
+static const char *missing_daemon(const struct silence *silence, const char **complaint)
+{
+    static const char *const daemons[] = {"orted", "prted", "hydra_pmi_proxy",
+                                          "hydra_bstrap_proxy"};
+    vec_each (line, silence->output) {
+        if (!strstr(*line, "not found") && !strstr(*line, "No such file"))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(daemons); i++) {
+            const char *name = strstr(*line, daemons[i]);
+            if (name && name[strlen(daemons[i])] == ':') {
+                *complaint = *line;
+                return daemons[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+void rules_daemon(struct review *review)
+{
+    struct draft draft = {0};
+    const char *daemon = NULL, *complaint;
+    vec_each (silence, review->survey->silences) {
+        const char *own = silence->host ? missing_daemon(silence, &complaint) : NULL;
+        if (own) {
+            daemon = own;
+            DRAFT_ADD(review, &draft, &(struct sighting){.host = silence->host}, "%s",
+                      text_trim(review->arena, complaint));
+        }
+    }
+    if (!daemon)
+        return;
+    struct finding *finding =
+        review_report(review, &draft, CODE_LAUNCHER_DAEMON_MISSING, SEVERITY_ERROR,
+                      text_format(review->arena, "%s cannot start its daemon, %s,",
+                                  review->survey->launcher_word, daemon));
+    vec_push(review->arena, &finding->evidence,
+             "options that pass variables reach only the application, not the daemon");
+    review_wish(review, finding, (struct wish){WISH_DAEMON, daemon},
+                "install the same MPI at the same place there, or set its paths in that host's "
+                "shell start-up file");
+}
+
 static void report_silent_hosts(struct arena *arena, const struct survey *survey, bool timed_out,
                                 struct report *report)
 {
     struct audience audience = {0};
     struct testimony testimony = {0};
     vec_each (silence, survey->silences) {
-        if (!silence->host || silence->timed_out != timed_out)
+        if (!silence->host || silence->timed_out != timed_out ||
+            missing_daemon(silence, &(const char *){NULL}))
             continue;
         const struct sighting host = {.host = silence->host};
         audience_add(arena, &audience, &host);
-        testimony_add(arena, &testimony, &host, "asked alone, through %s, it %s",
-                      survey->launcher_word, timed_out ? "gave no answer either" : "failed too");
+        if (silence->was_alone)
+            testimony_add(arena, &testimony, &host, "asked alone, through %s, it %s",
+                          survey->launcher_word,
+                          timed_out ? "gave no answer either" : "failed too");
         strings said = launcher_words(arena, survey, silence->output, 3);
         vec_each (line, said)
             testimony_add(arena, &testimony, &host, "%s", *line);

@@ -1,6 +1,6 @@
 #include "rules/rules.h"
 
-#include "rules/audience.h"
+#include "rules/review.h"
 
 static objects local_objects(const struct survey *survey)
 {
@@ -70,13 +70,55 @@ static void merge_gaps(struct arena *arena, const struct survey *survey, struct 
                  (*item)->gap.why);
 }
 
+// The ranks' own remedies make one wish, if together they leave no rank broken.
+static void wish_for_loading(struct review *review, size_t error_count)
+{
+    struct wish wish = {WISH_LOADING, .error_count = error_count};
+    bool is_whole = true;
+    vec_each (sighting, review->survey->sightings) {
+        const struct loading *loading = sighting->loading;
+        const struct remedy *remedy =
+            loading->remedies.count && loading->remedies.items[0].cures_all
+                ? loading->remedies.items
+                : NULL;
+        is_whole &= remedy || !faults_count_fatal(loading->faults);
+        for (size_t i = 0; remedy && i < remedy->edits.count; i++)
+            wish_add_edit(review->arena, &wish, sighting->segment, remedy->edits.items[i]);
+    }
+    if (wish.edits.count || !is_whole)
+        review->appraisal.open_kinds |= 1U << WISH_LOADING;
+    if (wish.edits.count && is_whole)
+        vec_push(review->arena, &review->appraisal.wishes, wish);
+}
+
+static struct appraisal apply_rules(struct arena *arena, const struct survey *survey,
+                                    struct report *report)
+{
+    struct review review = review_begin(arena, survey, report);
+    rules_launch(arena, survey, report);
+    rules_daemon(&review);
+    size_t earlier_errors = report_count(report, SEVERITY_ERROR);
+    rules_loading(arena, survey, report);
+    wish_for_loading(&review, report_count(report, SEVERITY_ERROR) - earlier_errors);
+    rules_mpi_fit(&review);
+    rules_network(&review);
+    rules_differences(&review);
+    rules_placement(&review);
+    review.appraisal.error_count = report_count(report, SEVERITY_ERROR);
+    return review.appraisal;
+}
+
+struct appraisal rules_appraise(struct arena *arena, const struct survey *survey)
+{
+    return apply_rules(arena, survey, &(struct report){0});
+}
+
 struct report rules_judge(struct arena *arena, const struct survey *survey, bool wants_trees)
 {
     struct report report = {.not_checked = vec_clone(arena, survey->gaps),
                             .unreadable = survey->unreadable,
                             .files = survey->files_checked};
-    rules_launch(arena, survey, &report);
-    rules_loading(arena, survey, &report);
+    apply_rules(arena, survey, &report);
 
     bool is_unjudged = survey->is_unjudged;
     struct audience everyone = {0};

@@ -6,6 +6,9 @@
 
 struct report rules_judge(struct arena *arena, const struct survey *survey, bool wants_trees);
 
+// What a fix would have to change, and how many errors there are.
+struct appraisal rules_appraise(struct arena *arena, const struct survey *survey);
+
 // One for each topic.
 void rules_launch(struct arena *arena, const struct survey *survey, struct report *report);
 void rules_loading(struct arena *arena, const struct survey *survey, struct report *report);

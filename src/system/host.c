@@ -27,7 +27,11 @@ const char *host_name(struct arena *arena)
 const char *host_own_path(struct arena *arena)
 {
     char path[PATH_MAX];
-    return text_copy(arena, realpath("/proc/self/exe", path));
+    if (realpath("/proc/self/exe", path))
+        return text_copy(arena, path);
+    // An agent that was sent along has no name left.
+    return access("/proc/self/exe", X_OK) ? NULL
+                                          : text_format(arena, "/proc/%d/exe", (int)getpid());
 }
 
 double host_clock(void)

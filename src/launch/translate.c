@@ -1,0 +1,98 @@
+#include "launch/translate.h"
+
+#include "base/map.h"
+#include "launch/hosts.h"
+#include "launch/rewrite.h"
+
+// "n1:2,n2:2", in the order of the ranks. A negative segment stands for all of them.
+static const char *list_slots(struct arena *arena, sightings seen, int64_t segment, size_t *total)
+{
+    const char **by_rank = arena_alloc(arena, seen.count * sizeof *by_rank);
+    vec_each (sighting, seen)
+        if ((segment < 0 || sighting->segment == segment) && (size_t)sighting->rank < seen.count)
+            by_rank[sighting->rank] = sighting->host;
+    struct map counts = {0};
+    strings hosts = {0};
+    *total = 0;
+    for (size_t rank = 0; rank < seen.count; rank++) {
+        size_t **count = by_rank[rank] ? (size_t **)map_slot(arena, &counts, by_rank[rank]) : NULL;
+        if (count && !*count) {
+            *count = arena_alloc(arena, sizeof **count);
+            vec_push(arena, &hosts, by_rank[rank]);
+        }
+        *total += count && ++**count;
+    }
+    vec_each (host, hosts) {
+        size_t count = *(size_t *)map_get(&counts, *host);
+        *host = count > 1 ? text_format(arena, "%s:%zu", *host, count) : *host;
+    }
+    return strings_join(arena, hosts, ",");
+}
+
+static const char *remote_shell_of(const struct launch_line *line)
+{
+    vec_each (option, line->segments.items[0].options)
+        if (text_ends(option->words.items[0], "-exec") && option->values.count)
+            return option->values.items[0];
+    const char *agent = line_parameter(line, "plm_rsh_agent");
+    return agent ? agent : line_parameter(line, "plm_ssh_agent");
+}
+
+static void carry_variables(struct arena *arena, const struct segment *old,
+                            struct launch_line *line, struct segment *segment, bool only_global)
+{
+    vec_each (option, old->options) {
+        if (option->spec->role != ROLE_VARIABLE || (only_global && option->spec->is_local))
+            continue;
+        const char *setting = option->values.items[0], *equals = strchr(setting, '=');
+        const char *name = text_slice(arena, setting, strcspn(setting, "="));
+        const char *value = equals                     ? equals + 1
+                            : option->values.count > 1 ? option->values.items[1]
+                                                       : NULL;
+        if (value) // the others are forwarded, which Hydra does by itself
+            line_set_variable(arena, line, segment, name, value, REWRITE_FORWARD);
+    }
+}
+
+bool line_translate(struct arena *arena, struct launch_line *line, const char *path, sightings seen)
+{
+    const struct launch_line old = line_clone(arena, line);
+    const struct launcher *launcher = line->launcher = launcher_identify(arena, line->files, path);
+    if (!launcher)
+        return false;
+    line->front.words = vec_clone(arena, line->front.words);
+    line->start_words = vec_clone(arena, line->start_words);
+    vec_last(line->front.words) = vec_last(line->start_words) = line->launcher_path = path;
+    if (launcher->family == old.launcher->family)
+        return true;
+
+    bool names_hosts = hosts_named(arena, &old, old.segments.items).count;
+    bool hosts_are_local = launcher->family == LAUNCHER_OPEN_MPI;
+    vec_each (segment, line->segments) {
+        int64_t index = segment - line->segments.items;
+        const char *directory = segment_value(segment, ROLE_DIRECTORY);
+        size_t count, total;
+        const char *slots = list_slots(arena, seen, index, &count);
+        segment->options = (launch_options){0};
+        carry_variables(arena, &old.segments.items[index], line, segment, false);
+        if (index)
+            carry_variables(arena, old.segments.items, line, segment, true);
+        if (directory)
+            segment_add_option(arena, launcher, segment, STRINGS("-wdir", directory));
+        segment_add_option(arena, launcher, segment,
+                           STRINGS("-n", text_format(arena, "%zu", count)));
+        if (names_hosts && (hosts_are_local || !index))
+            segment_add_option(
+                arena, launcher, segment,
+                STRINGS(launcher->host_option,
+                        hosts_are_local ? slots : list_slots(arena, seen, -1, &total)));
+    }
+    const char *shell = remote_shell_of(&old);
+    if (shell && hosts_are_local)
+        line_set_parameter(arena, line, "plm_rsh_agent", shell);
+    if (shell && !hosts_are_local) {
+        segment_add_option(arena, launcher, line->segments.items, STRINGS("-launcher-exec", shell));
+        segment_add_option(arena, launcher, line->segments.items, STRINGS("-launcher", "ssh"));
+    }
+    return true;
+}

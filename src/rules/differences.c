@@ -1,0 +1,213 @@
+// Hosts compared by content. The majority is taken as right, and the launching host breaks a tie.
+#include "base/environment.h"
+#include "base/ranges.h"
+#include "rules/review.h"
+
+enum { MOST_VARIANTS = 4, MOST_TRAITS = 5 };
+
+enum trait_kind { TRAIT_PROGRAM, TRAIT_LIBRARY, TRAIT_SETTING, TRAIT_HARMLESS, TRAIT_KINDS };
+
+struct variant {
+    const char *value, *detail;
+    struct audience audience;
+    bool is_local;
+};
+
+// One thing that should be the same on every host of a segment.
+struct trait {
+    const char *name;
+    enum trait_kind kind;
+    int64_t segment;
+    VEC(struct variant *) variants;
+    struct map by_value;
+};
+
+struct comparison {
+    struct review *review;
+    VEC(struct trait *) traits;
+    struct map by_name;
+};
+
+static void observe(struct comparison *comparison, const struct sighting *sighting,
+                    enum trait_kind kind, const char *name, const char *value, const char *detail)
+{
+    struct arena *arena = comparison->review->arena;
+    const char *key = sighting->segment
+                          ? text_format(arena, "%lld %s", (long long)sighting->segment, name)
+                          : name;
+    struct trait **trait = (struct trait **)map_slot(arena, &comparison->by_name, key);
+    if (!*trait)
+        vec_push(arena, &comparison->traits,
+                 *trait = ARENA_NEW(arena, struct trait, name, kind, sighting->segment));
+    if (kind < (*trait)->kind)
+        (*trait)->kind = kind;
+    struct variant **variant = (struct variant **)map_slot(arena, &(*trait)->by_value, value);
+    if (!*variant)
+        vec_push(arena, &(*trait)->variants,
+                 *variant = ARENA_NEW(arena, struct variant, value, detail));
+    // The hosts come one after another, so a list is enough.
+    strings *hosts = &(*variant)->audience.hosts;
+    if (!hosts->count || vec_last(*hosts) != sighting->host)
+        vec_push(arena, hosts, sighting->host);
+    (*variant)->is_local |= text_equal(sighting->host, comparison->review->survey->local_host);
+}
+
+// Distributions patch their own libraries without changing what they do.
+static enum trait_kind kind_of(const struct object *object)
+{
+    bool is_systems = text_among(object->found_by, "ld.so.cache interpreter") ||
+                      text_equal(object->found_by, "default path");
+    return is_systems && !mpi_family_of_name(object->name) ? TRAIT_HARMLESS : TRAIT_LIBRARY;
+}
+
+static const char *fingerprint_of(const struct setting *setting, const char *name)
+{
+    vec_each (fingerprint, setting->fingerprints)
+        if (text_equal(fingerprint->name, name))
+            return fingerprint->digest;
+    return NULL;
+}
+
+static bool setting_matters(const struct sighting *sighting, const char *name)
+{
+    static const char *const users[][2] = {
+        {"OMP_", "lib*omp*.so*"},        {"MKL_", "libmkl*"},    {"OPENBLAS_", "*blas*"},
+        {"CUDA_LAUNCH", "libcu*"},       {"UCX_TLS", "libmpi*"}, {"FI_", "libmpi*"},
+        {"NCCL_", "libnccl* libtorch*"}, {"LD_PRELOAD", "*"}};
+    for (size_t i = 0; i < COUNT_OF(users); i++)
+        if (text_starts(name, users[i][0]))
+            return loads_like(sighting->loading, users[i][1]) ||
+                   (text_starts(name, "CUDA") && sighting->setting->cards.count);
+    return false;
+}
+
+static void observe_rank(struct comparison *comparison, const struct sighting *sighting,
+                         strings settings)
+{
+    struct arena *arena = comparison->review->arena;
+    const struct setting *setting = sighting->setting;
+    vec_each (fingerprint, setting->fingerprints)
+        if (fingerprint->is_program)
+            observe(comparison, sighting, TRAIT_PROGRAM, fingerprint->name, fingerprint->digest,
+                    fingerprint->path);
+    vec_each (object, sighting->loading->objects) {
+        const char *digest =
+            object->build_id ? object->build_id : fingerprint_of(setting, object->name);
+        // The driver's libraries are compared by version, below.
+        if (digest && object->found_by && !text_starts(object->name, "libcuda.so") &&
+            !text_starts(object->name, "libnvidia-"))
+            observe(comparison, sighting, kind_of(object), object->name, digest, object->path);
+    }
+    vec_each (name, settings) {
+        const char *value = environment_get(setting->variables, *name);
+        observe(comparison, sighting, TRAIT_SETTING, *name, value ? value : "", NULL);
+    }
+    if (setting->driver_version)
+        observe(comparison, sighting, TRAIT_HARMLESS, "the NVIDIA driver", setting->driver_version,
+                NULL);
+    if (setting->cards.count)
+        observe(comparison, sighting, TRAIT_HARMLESS, "the set of cards",
+                text_format(arena, "%zu x %s", setting->cards.count, setting->cards.items[0]),
+                NULL);
+}
+
+static const struct variant *usual_variant(const struct trait *trait)
+{
+    const struct variant *usual = trait->variants.items[0];
+    vec_each (item, trait->variants) {
+        size_t count = (*item)->audience.hosts.count, best = usual->audience.hosts.count;
+        // A setting is what the user gave the launching shell, however few hosts got it.
+        if (trait->kind == TRAIT_SETTING ? (*item)->is_local
+                                         : count > best || (count == best && (*item)->is_local))
+            usual = *item;
+    }
+    return usual;
+}
+
+static void describe_trait(struct arena *arena, const struct trait *trait, strings *evidence)
+{
+    for (size_t i = 0; i < trait->variants.count && i < MOST_VARIANTS; i++) {
+        const struct variant *variant = trait->variants.items[i];
+        const char *hosts = ranges_of_hosts(arena, variant->audience.hosts);
+        if (variant->detail)
+            strings_addf(arena, evidence, "on %s, %s is build %.12s", hosts, variant->detail,
+                         variant->value);
+        else
+            strings_addf(arena, evidence, "on %s, %s is %s", hosts, trait->name,
+                         *variant->value ? variant->value : "not set");
+    }
+    if (trait->variants.count > MOST_VARIANTS)
+        strings_addf(arena, evidence, "and %zu more kinds of %s",
+                     trait->variants.count - MOST_VARIANTS, trait->name);
+}
+
+static void report_kind(const struct comparison *comparison, enum trait_kind kind)
+{
+    static const char *const advice[] = {
+        "copy the same build to every host, or run it from a shared file system",
+        "install the same build on every host, or load it from a shared file system",
+        "give every rank the same value, with the launcher's option for variables", NULL};
+    struct review *review = comparison->review;
+    struct arena *arena = review->arena;
+    struct audience odd = {0};
+    struct wish wish = {WISH_VARIABLES};
+    strings names = {0}, evidence = {0};
+    vec_each (item, comparison->traits) {
+        const struct trait *trait = *item;
+        if (trait->kind != kind || trait->variants.count < 2)
+            continue;
+        const struct variant *usual = usual_variant(trait);
+        vec_each (variant, trait->variants)
+            for (size_t i = 0; *variant != usual && i < (*variant)->audience.hosts.count; i++)
+                audience_add(arena, &odd,
+                             &(struct sighting){.host = (*variant)->audience.hosts.items[i]});
+        strings_add_new(arena, &names, trait->name);
+        if (names.count <= MOST_TRAITS)
+            describe_trait(arena, trait, &evidence);
+        if (kind == TRAIT_SETTING && usual->is_local && *usual->value)
+            wish_add_edit(arena, &wish, trait->segment,
+                          (struct edit){EDIT_FORWARD, trait->name, usual->value});
+    }
+    if (!names.count)
+        return;
+    // Hosts of different sizes may rightly have different settings of their own.
+    bool is_harmless = kind == TRAIT_HARMLESS || (kind == TRAIT_SETTING && !wish.edits.count);
+    struct finding *finding = report_add(
+        arena, review->report, CODE_HOSTS_DIFFER, is_harmless ? SEVERITY_NOTE : SEVERITY_WARNING,
+        text_format(arena, "%s differ%s%s", strings_phrase(arena, names, 3),
+                    names.count == 1 ? "s" : "", audience_where(arena, &odd, review->survey)));
+    audience_assign(&odd, finding);
+    finding->evidence = evidence;
+    if (wish.edits.count)
+        review_wish(review, finding, wish, advice[kind]);
+    else if (!is_harmless)
+        vec_add(arena, &finding->fixes, advice[kind]);
+}
+
+void rules_differences(struct review *review)
+{
+    struct arena *arena = review->arena;
+    struct comparison comparison = {review};
+    strings settings = {0};
+    if (review->hosts.count < 2)
+        return;
+    vec_each (host, review->hosts) {
+        vec_each (variable, (*host)->first->setting->variables) {
+            const char *name = assignment_name(arena, *variable);
+            if (name && !strings_contain(settings, name) && setting_matters((*host)->first, name))
+                vec_push(arena, &settings, name);
+        }
+    }
+    // One rank speaks for each segment on a host. One that does not load has been reported already.
+    vec_each (host, review->hosts) {
+        uint64_t segments_seen = 0;
+        vec_each (rank, (*host)->ranks) {
+            uint64_t bit = 1ULL << (uint64_t)(*rank)->segment % 64;
+            if (!(segments_seen & bit) && !faults_count_fatal((*rank)->loading->faults))
+                observe_rank(&comparison, *rank, settings);
+            segments_seen |= bit;
+        }
+    }
+    for (enum trait_kind kind = 0; kind < TRAIT_KINDS; kind++)
+        report_kind(&comparison, kind);
+}

@@ -1,0 +1,183 @@
+// Interfaces that lead MPI astray, and transports that cannot load.
+#include "base/environment.h"
+#include "base/path.h"
+#include "rules/review.h"
+
+struct tally {
+    size_t hosts;
+    const struct host_view *last;
+};
+
+struct topology {
+    struct review *review;
+    struct map addresses, networks; // of tallies
+};
+
+static bool is_listed(struct arena *arena, const char *list, const struct interface *interface)
+{
+    strings entries = text_words(arena, list, ",:");
+    vec_each (entry, entries) {
+        const char *slash = strchr(*entry, '/');
+        // A wider network than the interface's own is matched on its whole leading bytes.
+        const char *stem = slash ? text_slice(arena, *entry, (size_t)(slash - *entry)) : "";
+        while (text_ends(stem, ".0"))
+            stem = text_slice(arena, stem, strlen(stem) - 2);
+        if (text_equal(*entry, interface->name) || text_equal(*entry, interface->network) ||
+            (slash && text_starts(interface->address, text_format(arena, "%s.", stem))))
+            return true;
+    }
+    return false;
+}
+
+// Open MPI's own TCP transport, and UCX without RDMA, use every interface unless told not to.
+static bool is_used(struct arena *arena, const struct sighting *rank,
+                    const struct interface *interface)
+{
+    const struct setting *setting = rank->setting;
+    if (!setting->mpi || !setting->mpi->caller || setting->mpi->family == MPI_INTEL)
+        return false;
+    if (setting->mpi->family == MPI_MPICH) {
+        const char *devices = environment_get(setting->variables, "UCX_NET_DEVICES");
+        return loads_like(rank->loading, "libucp.so*") &&
+               setting_allows(arena, environment_get(setting->variables, "UCX_TLS"), "tcp") &&
+               (!devices || text_equal(devices, "all") || is_listed(arena, devices, interface));
+    }
+    const char *include = environment_get(setting->parameters, "btl_tcp_if_include");
+    return setting_allows(arena, environment_get(setting->parameters, "btl"), "tcp") &&
+           setting_allows(arena, environment_get(setting->parameters, "pml"), "ob1") &&
+           (include ? is_listed(arena, include, interface)
+                    : !is_listed(arena, environment_get(setting->parameters, "btl_tcp_if_exclude"),
+                                 interface));
+}
+
+static void count(struct arena *arena, struct map *tallies, const char *key,
+                  const struct host_view *host)
+{
+    struct tally **tally = (struct tally **)map_slot(arena, tallies, key);
+    if (!*tally)
+        *tally = arena_alloc(arena, sizeof **tally);
+    (*tally)->hosts += (*tally)->last != host;
+    (*tally)->last = host;
+}
+
+static size_t hosts_with(const struct map *tallies, const char *key)
+{
+    const struct tally *tally = map_get(tallies, key);
+    return tally ? tally->hosts : 0;
+}
+
+// An interface on a network that every host is on, each with its own address.
+static const struct interface *find_shared(const struct topology *topology)
+{
+    const struct review *review = topology->review;
+    vec_each (interface, review->hosts.items[0]->first->setting->interfaces)
+        if (hosts_with(&topology->networks, interface->network) == review->hosts.count &&
+            hosts_with(&topology->addresses, interface->address) == 1)
+            return interface;
+    return NULL;
+}
+
+static void report_interfaces(const struct topology *topology, const struct draft *draft,
+                              enum code code, bool is_certain, const char *claim)
+{
+    struct review *review = topology->review;
+    const struct setting *setting = review->hosts.items[0]->first->setting;
+    // With RDMA, TCP may never carry a message.
+    enum severity severity = setting->rdma_device ? SEVERITY_NOTE
+                             : is_certain         ? SEVERITY_ERROR
+                                                  : SEVERITY_WARNING;
+    struct finding *finding = review_report(review, draft, code, severity, claim);
+    const struct interface *shared = find_shared(topology);
+    const char *advice = "name the cluster's own interface: --mca btl_tcp_if_include for Open MPI, "
+                         "UCX_NET_DEVICES for UCX";
+    vec_push(
+        review->arena, &finding->evidence,
+        "MPI tries every interface, so the job hangs or aborts at its first message between hosts");
+    if (shared && setting->mpi && severity != SEVERITY_NOTE)
+        review_wish(
+            review, finding,
+            (struct wish){WISH_NETWORK,
+                          setting->mpi->family == MPI_MPICH ? shared->name : shared->network,
+                          setting->mpi},
+            advice);
+    else
+        vec_add(review->arena, &finding->fixes, advice);
+}
+
+static void judge_interfaces(struct review *review)
+{
+    struct arena *arena = review->arena;
+    struct topology topology = {review};
+    vec_each (host, review->hosts) {
+        vec_each (interface, (*host)->first->setting->interfaces) {
+            if (!is_used(arena, (*host)->first, interface))
+                continue;
+            count(arena, &topology.addresses, interface->address, *host);
+            count(arena, &topology.networks, interface->network, *host);
+        }
+    }
+    struct draft duplicates = {0}, strays = {0};
+    bool has_shared = find_shared(&topology);
+    vec_each (host, review->hosts) {
+        const struct sighting rank = {(*host)->first->host};
+        const struct setting *setting = (*host)->first->setting;
+        vec_each (interface, setting->interfaces) {
+            if (!is_used(arena, (*host)->first, interface))
+                continue;
+            if (hosts_with(&topology.addresses, interface->address) > 1)
+                DRAFT_ADD(review, &duplicates, &rank, "%s has the address %s", interface->name,
+                          interface->address);
+            else if (has_shared && hosts_with(&topology.networks, interface->network) == 1 &&
+                     setting->mpi->family == MPI_OPEN_4)
+                DRAFT_ADD(review, &strays, &rank, "%s is on %s, where no other host is",
+                          interface->name, interface->network);
+        }
+    }
+    // Hosts that share one network stack, as some containers do, share all their addresses.
+    if (duplicates.audience.hosts.count)
+        report_interfaces(&topology, &duplicates, CODE_DUPLICATE_ADDRESS, has_shared,
+                          "the same address is in use");
+    // Open MPI 4 pairs two hosts' interfaces off, so one stray interface alone does no harm.
+    else if (strays.audience.hosts.count > 1)
+        report_interfaces(&topology, &strays, CODE_INTERFACE_UNSHARED, false,
+                          "an interface leads to no other host");
+}
+
+static void judge_transports(struct review *review)
+{
+    struct arena *arena = review->arena;
+    struct draft draft = {0};
+    struct wish wish = {WISH_TRANSPORT};
+    strings names = {0};
+    vec_each (host, review->hosts) {
+        const struct sighting *first = (*host)->first;
+        vec_each (transport, first->setting->transports) {
+            if (!transport->faults.count || !transport->faults.items[0].name)
+                continue;
+            const struct fault *fault = transport->faults.items;
+            strings_add_new(arena, &names, path_name(transport->target));
+            DRAFT_ADD(review, &draft, first, "%s cannot load %s%s%s", transport->target,
+                      fault->name, fault->detail ? ": " : "", fault->detail ? fault->detail : "");
+            for (size_t i = 0;
+                 transport->remedies.count && i < transport->remedies.items[0].edits.count; i++)
+                wish_add_edit(arena, &wish, first->segment,
+                              transport->remedies.items[0].edits.items[i]);
+        }
+    }
+    struct finding *finding = review_report(
+        review, &draft, CODE_TRANSPORT_UNAVAILABLE, SEVERITY_WARNING,
+        text_format(arena, "MPI must do without %s", strings_phrase(arena, names, 3)));
+    if (!finding)
+        return;
+    vec_push(arena, &finding->evidence,
+             "it falls back in silence to a slower transport, or fails if told to use that one");
+    review_wish(review, finding, wish,
+                "install the missing library there, or load the module that provides it");
+}
+
+void rules_network(struct review *review)
+{
+    if (review->hosts.count > 1)
+        judge_interfaces(review);
+    judge_transports(review);
+}
