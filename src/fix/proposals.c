@@ -77,15 +77,16 @@ static void propose_path(struct treatment *treatment, const struct fault *fault,
                               copy->path});
     if (!text_equal(path_name(path), fault->name) || !fits_in_list(folder, ":;"))
         return;
-    const char *listed = fault->search_option ? strchr(fault->search_option, '=') + 1 : NULL;
-    if (listed)
-        propose(treatment, list, copy,
-                (struct edit){EDIT_OPTION,
-                              text_slice(arena, fault->search_option,
-                                         (size_t)(listed - fault->search_option)),
-                              text_format(arena, "%s:%s", folder, listed)});
-    else
+    if (!fault->search_option) {
         propose(treatment, list, copy, (struct edit){EDIT_PREPEND, "LD_LIBRARY_PATH", folder});
+        return;
+    }
+    const char *listed = strchr(fault->search_option, '=') + 1;
+    const char *option =
+        text_slice(arena, fault->search_option, (size_t)(listed - fault->search_option));
+    propose(treatment, list, copy,
+            (struct edit){EDIT_OPTION, option,
+                          text_format(arena, "%s%s%s", folder, *listed ? ":" : "", listed)});
 }
 
 static void propose_link(struct treatment *treatment, const struct fault *fault, struct copy *copy,

@@ -8,10 +8,13 @@ enum {
     OP_LAST_BRANCH = 0xa8,
     OP_TABLESWITCH = 0xaa,
     OP_LOOKUPSWITCH = 0xab,
+    OP_FIRST_RETURN = 0xac,
+    OP_LAST_RETURN = 0xb1,
     OP_GETSTATIC = 0xb2,
     OP_PUTSTATIC = 0xb3,
     OP_FIRST_INVOKE = 0xb6,
     OP_LAST_INVOKE = 0xb9,
+    OP_INVOKEDYNAMIC = 0xba,
     OP_NEW = 0xbb,
     OP_ATHROW = 0xbf,
     OP_WIDE = 0xc4,
@@ -47,6 +50,11 @@ static size_t length_at(struct bytes code, size_t at)
     }
 }
 
+static bool is_invoke(int operation)
+{
+    return operation >= OP_FIRST_INVOKE && operation <= OP_LAST_INVOKE;
+}
+
 static bool holds_instruction(struct bytes code, size_t at, int operation, size_t operand)
 {
     for (; at < code.size; at += length_at(code, at))
@@ -75,29 +83,38 @@ static size_t jump_target(struct bytes code, size_t previous, size_t at)
     return distance > 0 ? at + (size_t)distance : 0;
 }
 
-// A handler that at once throws again, or exits, does not make the library optional.
-static bool gives_up(const struct walk *walk, size_t at)
+enum ending { ENDS_NOT, ENDS_BY_RETURN, ENDS_BY_THROW, ENDS_BY_EXIT };
+
+// How the code from `at` ends, if it does so before any branch and before `limit`.
+static enum ending ending_of(const struct walk *walk, size_t at, size_t limit)
 {
-    for (; at < walk->code.size && !jump_target(walk->code, at, at);
+    for (; at < walk->code.size && at < limit && !jump_target(walk->code, at, at);
          at += length_at(walk->code, at)) {
         int operation = walk->code.data[at];
         struct java_constant member = constant_at(walk->class, big_endian(walk->code, at + 1, 2));
-        if (operation == OP_ATHROW ||
-            (operation >= OP_FIRST_INVOKE && operation <= OP_LAST_INVOKE &&
-             text_equal(name_at(walk->class, member.second), "exit")))
-            return true;
-        if (operation >= 0xac && operation <= 0xb1) // a return
-            break;
+        if (operation == OP_ATHROW)
+            return ENDS_BY_THROW;
+        if (is_invoke(operation) && text_equal(name_at(walk->class, member.second), "exit"))
+            return ENDS_BY_EXIT;
+        if (operation >= OP_FIRST_RETURN && operation <= OP_LAST_RETURN)
+            return ENDS_BY_RETURN;
     }
-    return false;
+    return ENDS_NOT;
 }
 
-// Marks each offset that a forgiving handler covers.
+// After `if (!isAvailable()) return;` nothing is sure. A test of the arguments is not of that kind.
+static bool may_leave_early(const struct walk *walk, size_t previous, size_t at, size_t target)
+{
+    int tested = walk->code.data[previous];
+    return (tested == OP_GETSTATIC || is_invoke(tested)) &&
+           ending_of(walk, at + length_at(walk->code, at), target) == ENDS_BY_RETURN;
+}
+
+// Marks each offset that a forgiving handler covers: one that does not at once throw or exit.
 static uint8_t *mark_handlers(struct arena *arena, const struct walk *walk)
 {
-    enum { MOST_HANDLERS = 256 };
     uint8_t *marks = arena_alloc(arena, walk->code.size + 1);
-    for (size_t at = 0; at < walk->handlers.size && at < (size_t)8 * MOST_HANDLERS; at += 8) {
+    for (size_t at = 0; at < walk->handlers.size; at += 8) {
         size_t first = big_endian(walk->handlers, at, 2),
                end = big_endian(walk->handlers, at + 2, 2);
         const char *caught = name_at(walk->class, big_endian(walk->handlers, at + 6, 2));
@@ -105,7 +122,7 @@ static uint8_t *mark_handlers(struct arena *arena, const struct walk *walk)
             text_among(caught,
                        "java/lang/UnsatisfiedLinkError java/lang/LinkageError java/lang/Error "
                        "java/lang/Throwable java/lang/ExceptionInInitializerError") &&
-            !gives_up(walk, big_endian(walk->handlers, at + 4, 2)))
+            ending_of(walk, big_endian(walk->handlers, at + 4, 2), SIZE_MAX) <= ENDS_BY_RETURN)
             memset(marks + first, 1, end - first);
     }
     return marks;
@@ -119,36 +136,58 @@ static bool starts_handler(const struct walk *walk, size_t offset)
     return false;
 }
 
+static struct java_step call_of(const struct java_class *class, struct java_constant member)
+{
+    struct java_constant signature = constant_at(class, member.second);
+    return (struct java_step){JAVA_CALL, name_at(class, member.first),
+                              text_at(class, signature.first), text_at(class, signature.second)};
+}
+
+// A lambda or a method reference, which may be called later; or the recipe for joining strings.
+static bool read_dynamic(const struct java_class *class, size_t bootstrap, struct java_step *step)
+{
+    struct bytes arguments = bootstrap < class->bootstraps.count
+                                 ? class->bootstraps.items[bootstrap]
+                                 : (struct bytes){0};
+    size_t first = big_endian(arguments, 0, 2);
+    struct java_constant second = constant_at(class, big_endian(arguments, 2, 2));
+    if (second.tag == TAG_METHOD_HANDLE) {
+        *step = call_of(class, constant_at(class, second.first));
+        step->is_conditional = true;
+        return true;
+    }
+    *step = (struct java_step){JAVA_TEXT, "", name_at(class, first)};
+    return constant_at(class, first).tag == TAG_STRING;
+}
+
 static bool read_step(const struct walk *walk, size_t at, struct java_step *step)
 {
     const struct java_class *class = walk->class;
     int operation = walk->code.data[at];
     size_t index = big_endian(walk->code, at + 1, operation == OP_LDC ? 1 : 2);
     struct java_constant constant = constant_at(class, index);
-    struct java_constant signature = constant_at(class, constant.second);
     if ((operation == OP_LDC || operation == OP_LDC_W) && constant.tag == TAG_STRING)
         *step = (struct java_step){JAVA_TEXT, "", name_at(class, index)};
     else if (operation == OP_NEW)
         *step = (struct java_step){JAVA_NEW, name_at(class, index), ""};
     else if (operation == OP_GETSTATIC || operation == OP_PUTSTATIC)
         *step = (struct java_step){JAVA_TOUCH, name_at(class, constant.first), ""};
-    else if (operation >= OP_FIRST_INVOKE && operation <= OP_LAST_INVOKE)
-        *step =
-            (struct java_step){JAVA_CALL, name_at(class, constant.first),
-                               text_at(class, signature.first), text_at(class, signature.second)};
+    else if (is_invoke(operation))
+        *step = call_of(class, constant);
     else
-        return false;
+        return operation == OP_INVOKEDYNAMIC && read_dynamic(class, constant.first, step);
     return true;
 }
 
 java_steps class_file_steps(struct arena *arena, const struct java_class *class,
                             const struct java_method *method)
 {
-    enum { LONGEST_CODE = 65535 };
+    enum { LONGEST_CODE = 65535, MOST_HANDLERS = 256 };
     struct walk walk = {class, bytes_slice(method->code, 8, big_endian(method->code, 4, 4))};
     size_t table = 8 + walk.code.size;
-    walk.handlers =
-        bytes_slice(method->code, table + 2, (size_t)8 * big_endian(method->code, table, 2));
+    size_t handlers = big_endian(method->code, table, 2);
+    walk.handlers = bytes_slice(method->code, table + 2,
+                                8 * (handlers < MOST_HANDLERS ? handlers : MOST_HANDLERS));
     java_steps steps = {0};
     if (walk.code.size > LONGEST_CODE)
         return steps;
@@ -163,12 +202,14 @@ java_steps class_file_steps(struct arena *arena, const struct java_class *class,
         struct java_step step = {0};
         bool is_step = read_step(&walk, at, &step);
         step.argument = pushed;
-        step.is_conditional = at < skipped_until;
+        step.is_conditional |= at < skipped_until;
         step.is_guarded = guarded[at];
         if (is_step)
             vec_push(arena, &steps, step);
-        pushed = is_step && step.kind == JAVA_TEXT ? step.name : NULL;
+        pushed = is_step && step.kind == JAVA_TEXT && !strchr(step.name, '\1') ? step.name : NULL;
         size_t target = jump_target(walk.code, previous, at);
+        if (target && may_leave_early(&walk, previous, at, target))
+            target = walk.code.size;
         if (target > skipped_until)
             skipped_until = target;
     }

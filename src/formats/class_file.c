@@ -26,13 +26,15 @@ static bool read_constants(struct arena *arena, struct cursor *cursor, struct ja
         [3] = 4,  [4] = 4,  [5] = 8,  [6] = 8,  [7] = 2,  [8] = 2,  [9] = 4,  [10] = 4,
         [11] = 4, [12] = 4, [15] = 3, [16] = 2, [17] = 4, [18] = 4, [19] = 2, [20] = 2};
     size_t count = take_number(cursor, 2);
-    vec_reserve(arena, &class->constants, count + 1);
+    vec_reserve(arena, &class->constants, (count < cursor->rest.size ? count : 0) + 1);
     vec_add(arena, &class->constants, 0);
     while (class->constants.count < count && !cursor->is_overrun) {
         uint8_t tag = (uint8_t)take_number(cursor, 1);
         if (tag != TAG_UTF8 && (tag >= COUNT_OF(sizes) || !sizes[tag]))
             return false;
         struct bytes body = take(cursor, tag == TAG_UTF8 ? take_number(cursor, 2) : sizes[tag]);
+        if (tag == TAG_METHOD_HANDLE) // its kind comes before the member that it stands for
+            body = bytes_from(body, 1);
         vec_add(arena, &class->constants, tag, (uint16_t)big_endian(body, 0, 2),
                 (uint16_t)big_endian(body, 2, 2),
                 tag == TAG_UTF8 ? text_of_bytes(arena, body) : NULL);
@@ -40,6 +42,20 @@ static bool read_constants(struct arena *arena, struct cursor *cursor, struct ja
             vec_add(arena, &class->constants, 0);
     }
     return true;
+}
+
+// Reads a list of attributes, and returns the body of the one that is wanted.
+static struct bytes take_attribute(struct cursor *cursor, const struct java_class *class,
+                                   const char *wanted)
+{
+    struct bytes found = {0};
+    for (uint32_t count = take_number(cursor, 2); count && !cursor->is_overrun; count--) {
+        const char *name = text_at(class, take_number(cursor, 2));
+        struct bytes body = take(cursor, take_number(cursor, 4));
+        if (text_equal(name, wanted))
+            found = body;
+    }
+    return found;
 }
 
 // Fields and methods have the same layout.
@@ -51,13 +67,17 @@ static struct java_method read_member(struct cursor *cursor, const struct java_c
                                  .is_static = access & ACCESS_STATIC};
     method.name = text_at(class, take_number(cursor, 2));
     method.descriptor = text_at(class, take_number(cursor, 2));
-    for (uint32_t count = take_number(cursor, 2); count && !cursor->is_overrun; count--) {
-        const char *name = text_at(class, take_number(cursor, 2));
-        struct bytes body = take(cursor, take_number(cursor, 4));
-        if (text_equal(name, "Code"))
-            method.code = body;
-    }
+    method.code = take_attribute(cursor, class, "Code");
     return method;
+}
+
+static void read_bootstraps(struct arena *arena, struct bytes attribute, struct java_class *class)
+{
+    struct cursor cursor = {attribute, false};
+    for (uint32_t count = take_number(&cursor, 2); count && !cursor.is_overrun; count--) {
+        take(&cursor, 2);
+        vec_push(arena, &class->bootstraps, take(&cursor, (size_t)2 * take_number(&cursor, 2)));
+    }
 }
 
 struct java_class *class_file_read(struct arena *arena, struct bytes content)
@@ -78,6 +98,7 @@ struct java_class *class_file_read(struct arena *arena, struct bytes content)
         read_member(&cursor, class);
     for (uint32_t methods = take_number(&cursor, 2); methods && !cursor.is_overrun; methods--)
         vec_push(arena, &class->methods, read_member(&cursor, class));
+    read_bootstraps(arena, take_attribute(&cursor, class, "BootstrapMethods"), class);
     if (cursor.is_overrun)
         class->defect = "the class file is cut short";
     return class;

@@ -7,7 +7,7 @@ enum java_step_kind {
     JAVA_CALL,
     JAVA_NEW,   // the class is instantiated
     JAVA_TOUCH, // a static field of the class is used
-    JAVA_TEXT,  // a string constant is pushed; `name` holds it
+    JAVA_TEXT,  // a string constant is pushed, or joined with \1 for each value; `name` holds it
 };
 
 struct java_step {
@@ -28,6 +28,7 @@ struct java_class {
     const char *name, *super_name; // as "java/lang/Object"
     VEC(struct java_method) methods;
     VEC(struct java_constant) constants;
+    VEC(struct bytes) bootstraps; // the arguments of each invokedynamic, as constant indexes
     const char *defect;
 };
 typedef VEC(struct java_step) java_steps;

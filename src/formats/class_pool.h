@@ -3,7 +3,7 @@
 
 #include "formats/class_file.h"
 
-enum { TAG_UTF8 = 1, TAG_CLASS = 7, TAG_STRING = 8 };
+enum { TAG_UTF8 = 1, TAG_CLASS = 7, TAG_STRING = 8, TAG_METHOD_HANDLE = 15 };
 
 static inline uint32_t big_endian(struct bytes bytes, uint64_t offset, size_t width)
 {

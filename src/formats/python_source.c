@@ -28,6 +28,7 @@ struct scanner {
     size_t indent;
     struct block blocks[DEEPEST_BLOCK];
     size_t depth;
+    bool imports_by_call;
     struct block last_try;
     struct python_source source;
 };
@@ -164,7 +165,8 @@ static void close_blocks(struct scanner *scanner, size_t indent)
             scanner->last_try = *block;
         if (block->is_handler && block->catches_imports && !block->gives_up)
             for (size_t i = block->first; i < block->end; i++)
-                scanner->source.statements.items[i].reach = PYTHON_OPTIONAL;
+                if (scanner->source.statements.items[i].reach < PYTHON_OPTIONAL)
+                    scanner->source.statements.items[i].reach = PYTHON_OPTIONAL;
     }
 }
 
@@ -178,10 +180,12 @@ static void open_block(struct scanner *scanner, struct clause head)
                                .first = scanner->last_try.first, .end = scanner->last_try.end};
         block.catches_imports = text.size <= sizeof "except :" || mentions(text, "ImportError") ||
                                 mentions(text, "Exception") || mentions(text, "OSError");
-    } else if ((is_if && mentions(text, "TYPE_CHECKING")) || mentions(text, "suppress(")) {
+    } else if (mentions(text, "suppress(")) {
         block.reach = PYTHON_OPTIONAL;
+    } else if (is_if && mentions(text, "TYPE_CHECKING") && !mentions(text, "not ")) {
+        block.reach = PYTHON_NEVER;
     } else if (is_if && mentions(text, "__name__") && mentions(text, "__main__")) {
-        block.reach = scanner->is_main ? PYTHON_ALWAYS : PYTHON_OPTIONAL;
+        block.reach = scanner->is_main ? PYTHON_ALWAYS : PYTHON_NEVER;
     } else if ((block.is_try = starts_with_word(text, "try")) || starts_with_word(text, "with") ||
                starts_with_word(text, "class")) {
         block.reach = PYTHON_ALWAYS;
@@ -261,6 +265,13 @@ static void read_load(struct scanner *scanner, struct clause clause)
     statement->is_global = mentions(clause.text, "RTLD_GLOBAL");
 }
 
+static void read_import_call(struct scanner *scanner, struct clause clause)
+{
+    const char *module = literal_argument(scanner->arena, clause.text, "import_module(");
+    if (module && *module != '.')
+        add_statement(scanner, clause)->module = module;
+}
+
 static void read_simple(struct scanner *scanner, struct clause clause)
 {
     struct block *block = scanner->depth ? &scanner->blocks[scanner->depth - 1] : NULL;
@@ -269,8 +280,11 @@ static void read_simple(struct scanner *scanner, struct clause clause)
     else if (starts_with_word(clause.text, "from"))
         read_from(scanner, clause);
     else if (block && block->is_handler)
-        block->gives_up |=
-            starts_with_word(clause.text, "raise") || bytes_start_with(clause.text, "sys.exit(");
+        block->gives_up |= starts_with_word(clause.text, "raise") ||
+                           bytes_start_with(clause.text, "sys.exit(") ||
+                           bytes_start_with(clause.text, "exit(");
+    else if (scanner->imports_by_call && mentions(clause.text, "import_module("))
+        read_import_call(scanner, clause);
     else if (scanner->source.loads_libraries)
         read_load(scanner, clause);
 }
@@ -295,11 +309,14 @@ struct python_source python_source_read(struct arena *arena, struct bytes conten
     content = bytes_without_mark(content);
     if (!content.size)
         return (struct python_source){0};
+    if (!mentions(content, "\n"))
+        content = text_bytes(text_replace(arena, text_of_bytes(arena, content), "\r", "\n"));
     struct scanner scanner = {arena, content.data, content.data + content.size, 1, is_main};
     struct python_source *source = &scanner.source;
     source->loads_libraries = mentions(content, "CDLL") || mentions(content, "LoadLibrary") ||
                               mentions(content, "load_library") ||
                               mentions(content, "load_nvidia_dynamic_lib");
+    scanner.imports_by_call = mentions(content, "import_module(");
     source->sets_open_flags = mentions(content, "setdlopenflags");
     source->changes_path = mentions(content, "sys.path");
     if (source->loads_libraries)

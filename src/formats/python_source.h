@@ -7,7 +7,8 @@
 enum python_reach {
     PYTHON_ALWAYS,   // it runs when the module does, and a failure is not survived
     PYTHON_MAYBE,    // under a condition, or in a function
-    PYTHON_OPTIONAL, // its failure is caught, or it is only for type checkers
+    PYTHON_OPTIONAL, // its failure is caught
+    PYTHON_NEVER,    // it is for type checkers, or for when the module is the program
 };
 
 struct python_statement {

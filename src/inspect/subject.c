@@ -143,6 +143,15 @@ static void note_interpreter_gap(struct walk *walk, const char *name)
                  "only the interpreter itself was checked");
 }
 
+// With no wrapper or script in between.
+static bool is_rank_of_open_mpi(const struct walk *walk)
+{
+    const struct subject *subject = walk->subject;
+    return !subject->is_typed_in_shell && !walk->script &&
+           walk->words.count == subject->command.words.count &&
+           environment_get(subject->environment, "OMPI_COMM_WORLD_RANK");
+}
+
 // Follows the program that finally runs, into what it loads once it has started.
 static void finish(struct walk *walk, struct process *process, const char *path)
 {
@@ -150,10 +159,11 @@ static void finish(struct walk *walk, struct process *process, const char *path)
     strings words = vec_clone(walk->arena, walk->words);
     words.items[0] = path;
     bool goes_on = process_is_running(process) && words.count > 1;
-    if (goes_on && text_matches(name, "python python3 python3.[0-9] python3.[0-9][0-9]"))
+    if (goes_on &&
+        text_matches(name, "python python3 python3.[0-9] python3.[0-9][0-9] python3.[0-9][0-9]t"))
         python_follow_command(process, words, walk->facts);
     else if (goes_on && text_equal(name, "java"))
-        java_follow_command(process, words, walk->facts);
+        java_follow_command(process, words, is_rank_of_open_mpi(walk), walk->facts);
     else
         note_interpreter_gap(walk, name);
     loaded_list listed = vec_clone(walk->arena, process->objects);
@@ -212,6 +222,16 @@ static void record_variables(struct arena *arena, strings environment, struct lo
     }
 }
 
+void subject_excuse_unpacking(struct arena *arena, const struct files *files, struct loading *facts)
+{
+    const char *trouble = files_unpacking_trouble(files);
+    if (!trouble)
+        return;
+    gaps_add(arena, &facts->gaps, facts->target, trouble);
+    facts->faults.count = 0;
+    facts->is_unjudged = true;
+}
+
 static struct loading *inspect(struct arena *arena, const struct subject *subject,
                                strings unix_lines)
 {
@@ -237,6 +257,7 @@ static struct loading *inspect(struct arena *arena, const struct subject *subjec
     else
         while (step(&walk))
             continue;
+    subject_excuse_unpacking(arena, subject->files, facts);
     if (!subject->file || facts->faults.count)
         record_variables(arena, walk.request.environment, facts);
     return facts;

@@ -31,6 +31,10 @@ struct subject {
     double deadline;
 };
 
+// Faults that may stem from jobdoctor's own failure to unpack an archive give way to a gap.
+void subject_excuse_unpacking(struct arena *arena, const struct files *files,
+                              struct loading *facts);
+
 struct loading *subject_inspect(struct arena *arena, const struct subject *subject);
 
 // The same, with remedies for any faults.

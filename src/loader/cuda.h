@@ -9,6 +9,8 @@ struct cuda_user {
     const struct loaded *object;
     int runtime_major; // of the runtime that it is or holds; 0 if none, or too old to matter
     bool has_kernels;
+    bool is_vendors;
+    bool opens_driver;
 };
 
 struct cuda_use {
@@ -25,6 +27,10 @@ struct cuda_use cuda_examine(struct process *process, const struct loaded *focus
 // Whether the library is one of the toolkit's stubs, which are only for linking.
 bool cuda_is_stub(struct arena *arena, const struct files *files, const struct image *image,
                   const char *path);
+
+// Adds a fault of the driver's library, with the real drivers that it hides.
+struct fault *cuda_blame_driver(struct process *process, const struct cuda_use *use,
+                                enum fault_kind kind, const char *detail);
 
 // Reports what the driver's own answers show.
 void cuda_judge_driver(struct process *process, const struct cuda_use *use,

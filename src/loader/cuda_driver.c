@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "loader/cuda.h"
 
 struct hearing {
@@ -15,11 +16,18 @@ static const char *spell_version(struct arena *arena, int64_t version)
 static struct fault *blame_driver(const struct hearing *hearing, enum fault_kind kind,
                                   const char *detail)
 {
-    const struct loaded *library = hearing->use->driver;
-    return vec_add(hearing->arena, &hearing->process->faults, kind, "libcuda.so.1",
-                   hearing->use->users.items[0].object->path, library->path,
-                   route_phrase(hearing->arena, library->route, library->route_owner), detail,
-                   .weight = hearing->use->stake);
+    return cuda_blame_driver(hearing->process, hearing->use, kind, detail);
+}
+
+// The user with the newest runtime, if that is too new for the driver's library; else NULL.
+static const struct cuda_user *find_too_new(const struct hearing *hearing)
+{
+    const struct cuda_user *newest = hearing->use->users.items;
+    vec_each (user, hearing->use->users)
+        if (user->runtime_major > newest->runtime_major)
+            newest = user;
+    int64_t version = hearing->driver->version;
+    return version && newest->runtime_major > version / 1000 ? newest : NULL;
 }
 
 static void report_no_device(const struct hearing *hearing, const char *detail)
@@ -62,7 +70,13 @@ static void report_init_failure(const struct hearing *hearing)
     if (is_mismatch && driver->module_version)
         strings_addf(arena, &fault->remarks, "the kernel module is from driver %s",
                      driver->module_version);
-    if (is_mismatch && strstr(fault->path, "compat"))
+    const struct cuda_user *newest = is_mismatch ? find_too_new(hearing) : NULL;
+    if (newest)
+        strings_addf(
+            arena, &fault->remarks,
+            "that library is also too old for CUDA %d, so the program itself sees error 35",
+            newest->runtime_major);
+    if (is_mismatch && text_ends(hearing->use->driver->origin, "compat"))
         vec_push(arena, &fault->remarks,
                  "a compat folder helps only where it is newer than the kernel module, and only on "
                  "data-centre cards");
@@ -80,13 +94,10 @@ static const char *describe_driver(const struct hearing *hearing)
 static bool report_old_for_runtime(const struct hearing *hearing)
 {
     static const int oldest_drivers[] = {[11] = 450, [12] = 525, [13] = 580};
-    const struct cuda_user *newest = hearing->use->users.items;
-    vec_each (user, hearing->use->users)
-        if (user->runtime_major > newest->runtime_major)
-            newest = user;
-    int major = newest->runtime_major;
-    if (!hearing->driver->version || major <= hearing->driver->version / 1000)
+    const struct cuda_user *newest = find_too_new(hearing);
+    if (!newest)
         return false;
+    int major = newest->runtime_major;
     struct fault *fault = blame_driver(hearing, FAULT_DRIVER_TOO_OLD, describe_driver(hearing));
     strings_addf(hearing->arena, &fault->versions, "%d", major);
     strings_addf(hearing->arena, &fault->remarks,
@@ -109,27 +120,58 @@ static const struct gpu_code *best_code(gpu_codes codes, int capability)
     return best;
 }
 
-static void check_kernels(const struct hearing *hearing, const struct loaded *object,
+static int capability_of(const struct driver_card *card)
+{
+    return (int)(card->major * 10 + card->minor);
+}
+
+// Packages ship extra libraries for particular cards, and pick among them as they run.
+static bool has_working_neighbour(const struct hearing *hearing, const struct loaded *object,
+                                  int capability)
+{
+    vec_each (user, hearing->use->users)
+        if (user->has_kernels && !user->is_vendors && user->object != object &&
+            text_equal(user->object->origin, object->origin) &&
+            best_code(cuda_read_kernels(hearing->process, user->object, capability), capability))
+            return true;
+    return false;
+}
+
+static enum weight weigh_unusable(const struct hearing *hearing, const struct cuda_user *user,
+                                  int capability)
+{
+    if (user->is_vendors)
+        return WEIGHT_RISK;
+    bool is_extra = hearing->use->stake != WEIGHT_FATAL &&
+                    has_working_neighbour(hearing, user->object, capability);
+    return is_extra ? WEIGHT_REMARK : hearing->use->stake;
+}
+
+static void check_kernels(const struct hearing *hearing, const struct cuda_user *user,
                           const struct driver_card *card)
 {
+    // NVIDIA's other libraries serve only some cards by design, and PyTorch links them all.
+    static const char everyday[] = "libcublas* libcudnn.so* libcudnn_ops* libcufft.so* libcurand* "
+                                   "libcusolver.so* libcusparse.so* libnccl.so*";
     struct arena *arena = hearing->arena;
-    int capability = (int)(card->major * 10 + card->minor);
+    const struct loaded *object = user->object;
+    if (user->is_vendors && !text_matches(path_name(object->path), everyday))
+        return;
+    int capability = capability_of(card);
     gpu_codes codes = cuda_read_kernels(hearing->process, object, capability);
     const struct gpu_code *best = best_code(codes, capability);
     if (!codes.count || (best && best->kind != GPU_PTX))
         return;
-    bool is_too_new = best && best->cuda_version > hearing->driver->version;
-    // A library may hold kernels that this job never launches.
-    bool is_own = object == hearing->process->program;
+    bool is_too_new =
+        best && hearing->driver->version && best->cuda_version > hearing->driver->version;
+    enum weight weight =
+        best && !is_too_new ? WEIGHT_REMARK : weigh_unusable(hearing, user, capability);
     struct fault *fault =
         vec_add(arena, &hearing->process->faults,
                 !best        ? FAULT_NO_KERNEL_IMAGE
                 : is_too_new ? FAULT_DRIVER_TOO_OLD
                              : FAULT_PTX_ONLY,
-                .needed_by = object->path, .path = object->path,
-                .weight = best && !is_too_new                             ? WEIGHT_REMARK
-                          : is_own || !text_starts(object->name, "libcu") ? hearing->use->stake
-                                                                          : WEIGHT_RISK);
+                .needed_by = object->path, .path = object->path, .weight = weight);
     strings_addf(arena, &fault->versions, "sm_%d", capability);
     strings_addf(arena, &fault->remarks, "%s has code for %s", object->path,
                  strings_phrase(arena, cuda_name_kernels(arena, codes), 12));
@@ -149,11 +191,11 @@ static void check_cards(const struct hearing *hearing)
     vec_each (card, driver->cards) {
         bool is_new = true;
         for (const struct driver_card *earlier = driver->cards.items; earlier < card; earlier++)
-            is_new &= earlier->major != card->major || earlier->minor != card->minor;
+            is_new &= capability_of(earlier) != capability_of(card);
         size_t first = hearing->process->faults.count;
         vec_each (user, hearing->use->users)
             if (is_new && user->has_kernels)
-                check_kernels(hearing, user->object, card);
+                check_kernels(hearing, user, card);
         // Most programs use only the first card, and a display card may sit beside it.
         for (size_t i = first; card != driver->cards.items && i < hearing->process->faults.count;
              i++)

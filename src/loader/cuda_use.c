@@ -10,7 +10,9 @@ static const char driver_name[] = "libcuda.so.1";
 static const char toolkit_versioned[] =
     "libcudart.so.* libcublas.so.* libcublasLt.so.* libnvrtc.so.* "
     "libnvJitLink.so.* libcupti.so.* libnvjpeg.so.* libnpp*.so.*";
-static const char vendor_libraries[] = "libcu*.so* libnv*.so* libnccl.so* libnpp*.so*";
+static const char vendor_libraries[] =
+    "libcudart.so* libcublas* libcudnn* libcufft* libcufile* libcupti* libcurand* libcusolver* "
+    "libcusparse* libcutensor* libnv*.so* libnccl.so* libnpp*.so*";
 
 // cuda.h has mapped these to _v2 since CUDA 3.2.
 static const char legacy_functions[] =
@@ -57,34 +59,39 @@ static bool needs(const struct loaded *object, const char *patterns)
     return false;
 }
 
+// A Python package may well be used on the CPU alone. A program or JNI library that has CUDA code
+// of its own is there to use it, and so is a program that is linked to such a library.
+static bool is_committed(const struct process *process, const struct cuda_user *user)
+{
+    const struct loaded *object = user->object;
+    if (object->is_opened)
+        return elf_exports_prefix(object->image->elf, "Java_");
+    return object == process->program ||
+           (!user->is_vendors && user->has_kernels && object->needed_by == process->program);
+}
+
 static void note_user(struct process *process, const struct loaded *object, bool looks_inside,
                       struct cuda_use *use)
 {
     const char *name = name_of(object);
-    bool is_vendors = (text_starts(name, "libcu") || text_starts(name, "libn")) &&
+    bool is_entry = object->is_opened || !object->needed_by;
+    struct cuda_user user = {object};
+    // Most libraries have nothing to do with CUDA, and matching patterns takes time.
+    user.is_vendors = (text_starts(name, "libcu") || text_starts(name, "libn")) &&
                       text_matches(name, vendor_libraries);
-    struct cuda_user user = {object, is_vendors ? toolkit_major(name) : 0};
-    bool is_user = user.runtime_major;
-    if (looks_inside) {
-        user.has_kernels = elf_section_named(object->image->content, ".nv_fatbin").size;
-        bool may_hold_runtime =
-            !is_vendors && (user.has_kernels || object->is_opened || !object->needed_by);
-        int major = may_hold_runtime && !needs(object, "libcudart.so*")
-                        ? static_runtime_major(object->image)
-                        : -1;
-        user.runtime_major = major > 0 ? major : user.runtime_major;
-        is_user |= user.has_kernels || major >= 0;
+    user.runtime_major = user.is_vendors ? toolkit_major(name) : 0;
+    user.opens_driver = user.runtime_major || (is_entry && needs(object, driver_name));
+    user.has_kernels = looks_inside && elf_section_named(object->image->content, ".nv_fatbin").size;
+    bool links_runtime = (is_entry || user.has_kernels) && needs(object, "libcudart.so*");
+    if (looks_inside && !user.is_vendors && !links_runtime && (is_entry || user.has_kernels)) {
+        int major = static_runtime_major(object->image);
+        user.runtime_major = major > 0 ? major : 0;
+        user.opens_driver |= major >= 0;
     }
-    if (!is_user && !(object->is_opened || !object->needed_by ? needs(object, driver_name) : false))
+    if (!user.opens_driver && !user.has_kernels && !links_runtime)
         return;
     vec_push(process->arena, &use->users, user);
-    // A Python package may well be used on the CPU alone; a program or JNI library that has its
-    // own CUDA code is there to use it.
-    const struct elf_file *file = object->image->elf;
-    bool is_committed =
-        object == process->program || (object->is_opened && elf_exports_prefix(file, "Java_"));
-    if (is_committed || (!is_vendors && user.has_kernels && object->needed_by == process->program &&
-                         !object->is_opened))
+    if (is_committed(process, &user))
         use->stake = WEIGHT_FATAL;
 }
 
@@ -182,12 +189,37 @@ static bool embeds_kernels(struct process *process, const struct cuda_use *use)
            cuda_read_kernels(process, process->program, 0).count;
 }
 
+// Its run path is the one that counts.
+static struct loaded *find_opener(const struct cuda_use *use)
+{
+    vec_each (user, use->users)
+        if (user->opens_driver)
+            return (struct loaded *)user->object;
+    return (struct loaded *)use->users.items[0].object;
+}
+
+struct fault *cuda_blame_driver(struct process *process, const struct cuda_use *use,
+                                enum fault_kind kind, const char *detail)
+{
+    struct arena *arena = process->arena;
+    const struct loaded *driver = use->driver;
+    struct fault *fault = vec_add(
+        arena, &process->faults, kind, driver_name, use->users.items[0].object->path, driver->path,
+        route_phrase(arena, driver->route, driver->route_owner), detail, .weight = use->stake);
+    vec_each (path, driver->hides) {
+        const struct load_request *request = &process->request;
+        if (!cuda_is_stub(arena, request->files, store_image(request->store, request->files, *path),
+                          *path))
+            vec_add(arena, &fault->copies, COPY_HIDDEN, *path);
+    }
+    return fault;
+}
+
 static void find_driver(struct process *process, struct cuda_use *use)
 {
     struct arena *arena = process->arena;
-    const struct loaded *user = use->users.items[0].object;
-    struct opening opening =
-        process_open(process, (struct open_request){driver_name, (struct loaded *)user});
+    struct opening opening = process_open(
+        process, (struct open_request){driver_name, find_opener(use), .binds_now = true});
     const struct loaded *driver = opening.object;
     if (!driver->image && opening.faults.count &&
         opening.faults.items[0].kind != FAULT_LIBRARY_INVALID) {
@@ -205,9 +237,9 @@ static void find_driver(struct process *process, struct cuda_use *use)
     use->driver = driver;
     use->is_stub = cuda_is_stub(arena, process->request.files, driver->image, driver->path);
     if (use->is_stub)
-        vec_add(arena, &process->faults, FAULT_DRIVER_STUB, driver_name, user->path, driver->path,
-                route_phrase(arena, driver->route, driver->route_owner),
-                "it is the toolkit's stub, so every CUDA call fails with error 34");
+        cuda_blame_driver(process, use, FAULT_DRIVER_STUB,
+                          "it is the toolkit's stub, so every CUDA call fails with error 34")
+            ->weight = WEIGHT_FATAL;
 }
 
 struct cuda_use cuda_examine(struct process *process, const struct loaded *focus)

@@ -8,13 +8,15 @@ struct loaded *java_boot(struct process *process);
 // The folder of a JDK's own libraries, if `path` lies in one; else NULL.
 const char *java_runtime_folder(struct arena *arena, const struct files *files, const char *path);
 
-// `words` are those of the `java` command. The process is that of the program.
-void java_follow_command(struct process *process, strings words, struct loading *facts);
+// `words` are those of the `java` command. The process is that of the program. `is_under_open_mpi`
+// says that mpirun itself sees the word `java`, and so adds to its options.
+void java_follow_command(struct process *process, strings words, bool is_under_open_mpi,
+                         struct loading *facts);
 
 // The native libraries in a jar, nested jars too, that are meant for Linux on `machine`.
-// `foreign` gains the others.
+// `foreign` gains the others, and `unread` the nested jars that cannot be read.
 strings java_list_natives(struct arena *arena, const struct load_request *request, const char *root,
-                          const struct elf_machine *machine, strings *foreign);
+                          const struct elf_machine *machine, strings *foreign, gaps *unread);
 
 // Opens each library as if it had been unpacked, and matches the jar's native methods to them.
 // `jvm` is NULL in a stand-in process.

@@ -2,10 +2,12 @@
 
 #include "base/environment.h"
 #include "base/path.h"
-#include "base/shell.h"
+#include "loader/java_arguments.h"
 #include "system/glob.h"
 
+#include <ctype.h>
 #include <errno.h>
+#include <stdlib.h>
 
 enum { MOST_ROOTS = 4096 };
 
@@ -35,24 +37,13 @@ static void note_unreadable(const struct reader *reader, const char *path, int e
             .path = error == ENOENT ? NULL : path, .detail = files_error_text(error));
 }
 
-// In an argument file a backslash is special only between quotes, where it may also end a line.
 static strings read_argument_file(const struct reader *reader, const char *path)
 {
-    struct arena *arena = reader->arena;
     struct bytes content;
-    int error = files_map(arena, reader->files, path, &content);
+    int error = files_map(reader->arena, reader->files, path, &content);
     if (error)
         note_unreadable(reader, path, error);
-    strings lines = text_lines(arena, content), words = {0};
-    const char *pending = "";
-    vec_each (line, lines) {
-        const char *text = text_format(arena, "%s%s", pending, *line + strspn(*line, " \t"));
-        bool continues = text_ends(text, "\\") && strpbrk(text, "\"'");
-        pending = continues ? text_slice(arena, text, strlen(text) - 1) : "";
-        if (!continues)
-            vec_append(arena, &words, shell_split(arena, text));
-    }
-    return words;
+    return java_split_file(reader->arena, content);
 }
 
 static void read_property(struct reader *reader, const char *word)
@@ -62,6 +53,9 @@ static void read_property(struct reader *reader, const char *word)
         reader->command.library_path = value;
     else if ((value = text_after(word, "-Djava.io.tmpdir=")))
         reader->command.temporary_folder = value;
+    else if (text_starts(word, "-agentpath:") || text_starts(word, "-agentlib:"))
+        vec_push(reader->arena, &reader->command.agents,
+                 text_slice(reader->arena, word, strcspn(word, "=")));
     else if ((value = text_after(word, "-Djava.class.path=")) ||
              (value = text_after(word, "--class-path=")))
         reader->class_path = value;
@@ -103,7 +97,7 @@ static void read_words(struct reader *reader, strings words)
 static void read_variable(struct reader *reader, const char *name)
 {
     const char *value = environment_get(reader->process->request.environment, name);
-    strings words = shell_split(reader->arena, value ? value : "");
+    strings words = java_split_variable(reader->arena, value ? value : "");
     if (text_equal(name, "JDK_JAVA_OPTIONS"))
         read_words(reader, words);
     else
@@ -119,13 +113,29 @@ static const char *manifest_value(const struct reader *reader, const char *root,
     strings lines = text_lines(arena, content);
     text_buffer value = {0};
     vec_each (line, lines) {
-        const char *rest = value.items ? text_after(*line, " ") : text_after(*line, key);
+        const char *rest = value.items                             ? text_after(*line, " ")
+                           : !strncasecmp(*line, key, strlen(key)) ? *line + strlen(key)
+                                                                   : NULL;
         if (rest)
             text_put(arena, &value, rest, strlen(rest));
         else if (value.items)
             break;
     }
     return value.items ? text_trim(arena, value.items) : NULL;
+}
+
+static const char *url_decode(struct arena *arena, const char *url)
+{
+    text_buffer path = {0};
+    for (const char *at = url; *at; at++) {
+        char byte = *at;
+        if (byte == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+            byte = (char)strtol(text_slice(arena, at + 1, 2), NULL, 16);
+            at += 2;
+        }
+        text_put(arena, &path, &byte, 1);
+    }
+    return text_finish(path);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): each root is added once
@@ -149,10 +159,11 @@ static void add_root(struct reader *reader, const char *path)
     if (root == path)
         return;
     strings more = text_words(arena, manifest_value(reader, root, "Class-Path:"), " ");
+    const char *real = more.count ? files_real_path(arena, reader->files, path) : NULL;
+    const char *home = path_directory(arena, real ? real : path);
     vec_each (url, more) {
         const char *name = text_starts(*url, "file:") ? *url + strlen("file:") : *url;
-        add_root(reader, path_join(arena, path_directory(arena, path),
-                                   text_replace(arena, name, "%20", " ")));
+        add_root(reader, path_join(arena, home, url_decode(arena, name)));
     }
     // Spring Boot and web archives keep their class path inside themselves.
     strings inner = glob_below(arena, reader->files, root, "*-INF/classes");
@@ -179,15 +190,20 @@ static void add_entries(struct reader *reader, const char *list, bool folders_ho
     }
 }
 
-struct java_command java_command_read(struct process *process, strings words)
+struct java_command java_command_read(struct process *process, strings words,
+                                      bool is_under_open_mpi)
 {
     struct arena *arena = process->arena;
     struct reader reader = {process, arena, process->request.files};
     reader.class_path = environment_get(process->request.environment, "CLASSPATH");
     read_variable(&reader, "JAVA_TOOL_OPTIONS");
     read_variable(&reader, "JDK_JAVA_OPTIONS");
+    static const char launchers_path[] = "";
+    if (is_under_open_mpi)
+        reader.command.library_path = launchers_path;
     read_words(&reader, strings_range(words, 1, words.count));
     read_variable(&reader, "_JAVA_OPTIONS");
+    reader.command.path_is_launchers = reader.command.library_path == launchers_path;
 
     struct file_info info;
     int error = reader.jar ? files_stat(reader.files, reader.jar, &info) : 0;

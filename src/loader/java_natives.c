@@ -18,7 +18,8 @@ bool java_is_native_library(const struct elf_file *file)
     return elf_exports(file, "JNI_OnLoad") || elf_exports_prefix(file, "Java_");
 }
 
-bool java_path_is_foreign(struct arena *arena, const char *path, const struct elf_machine *machine)
+// Whether the words of a path inside a jar name another system or processor.
+static bool is_foreign(struct arena *arena, const char *path, const struct elf_machine *machine)
 {
     static const struct {
         const char *words;
@@ -48,13 +49,13 @@ static bool names_platform(struct arena *arena, const char *path, const struct e
 {
     struct elf_machine other = *machine;
     other.architecture.machine = EM_S390;
-    return java_path_is_foreign(arena, path, &other);
+    return is_foreign(arena, path, &other);
 }
 
 static bool suits(struct arena *arena, const struct load_request *request, const char *path,
                   const struct elf_machine *machine)
 {
-    if (java_path_is_foreign(arena, path, machine))
+    if (is_foreign(arena, path, machine))
         return false;
     // A file that is filed under this platform is checked, whatever it turns out to be.
     const struct image *image = store_image(request->store, request->files, path);
@@ -70,17 +71,22 @@ static bool suits(struct arena *arena, const struct load_request *request, const
 
 // NOLINTNEXTLINE(misc-no-recursion): archives nest only so deep
 static strings list_members(struct arena *arena, const struct files *files, const char *root,
-                            const char *patterns)
+                            const char *patterns, gaps *unread)
 {
     bool is_archive = strchr(root, '!');
+    struct file_info info;
+    int error = files_stat(files, root, &info);
+    if (error)
+        gaps_add(arena, unread, text_slice(arena, root, strlen(root) - 1), files_error_text(error));
     strings all =
         glob_walk(arena, files, root, text_format(arena, is_archive ? "%s *.jar" : "%s", patterns),
                   is_archive ? MOST_ENTRIES : MOST_LOOSE_ENTRIES);
     strings found = {0};
     vec_each (path, all) {
         if (text_ends(*path, ".jar"))
-            vec_append(arena, &found,
-                       list_members(arena, files, text_format(arena, "%s!", *path), patterns));
+            vec_append(
+                arena, &found,
+                list_members(arena, files, text_format(arena, "%s!", *path), patterns, unread));
         else
             vec_push(arena, &found, *path);
     }
@@ -88,10 +94,10 @@ static strings list_members(struct arena *arena, const struct files *files, cons
 }
 
 strings java_list_natives(struct arena *arena, const struct load_request *request, const char *root,
-                          const struct elf_machine *machine, strings *foreign)
+                          const struct elf_machine *machine, strings *foreign, gaps *unread)
 {
     strings all = list_members(arena, request->files, root,
-                               "*.so *.so.[0-9]* *.dll *.dylib *.jnilib"),
+                               "*.so *.so.[0-9]* *.dll *.dylib *.jnilib", unread),
             own = {0};
     vec_each (path, all) {
         bool is_own = strstr(path_name(*path), ".so") && suits(arena, request, *path, machine);
@@ -103,23 +109,15 @@ strings java_list_natives(struct arena *arena, const struct load_request *reques
 
 struct opening java_open(struct java *java, const char *path, bool is_bundled)
 {
-    struct open_request request = {path, java->jvm};
+    struct open_request request = {path, java->jvm, .prefers_package = true};
     for (size_t i = 0; is_bundled && i < java->bundled.count; i++)
         strings_add_new(java->arena, &request.package_folders,
                         path_directory(java->arena, java->bundled.items[i]));
     return process_open(java->process, request);
 }
 
-void java_keep(struct java *java, struct opening opening, enum java_certainty certainty,
-               const char *occasion)
+void java_keep(struct java *java, struct opening opening, enum weight weight, const char *occasion)
 {
-    // A library that is simply absent may be one that this run never asks for.
-    bool is_absent = opening.faults.count && opening.faults.items[0].is_opened &&
-                     opening.faults.items[0].kind == FAULT_LIBRARY_MISSING;
-    bool is_survived = certainty == JAVA_GUARDED && !opening.succeeds;
-    enum weight weight = certainty == JAVA_SURE     ? WEIGHT_FATAL
-                         : is_absent || is_survived ? WEIGHT_REMARK
-                                                    : WEIGHT_RISK;
     process_keep(java->process, opening, (struct fault){.weight = weight, .occasion = occasion});
     java->has_failed_load |= !opening.succeeds;
     if (opening.succeeds)
@@ -147,10 +145,14 @@ const struct loaded *java_library_for(const struct java *java, const struct java
     return NULL;
 }
 
-static bool is_supplied(const struct java *java, struct java_native native, const char *symbol)
+bool java_supplies(const struct java *java, struct java_native native)
 {
     struct arena *arena = java->arena;
+    const char *symbol = jni_symbol(arena, native.class->name, native.method, false);
     const char *overload = jni_symbol(arena, native.class->name, native.method, true);
+    vec_each (library, java->libraries)
+        if (elf_exports((*library)->image->elf, symbol))
+            return true;
     // The JVM asks dlsym, which also looks in what the library needs.
     vec_each (library, java->libraries) {
         loaded_list closure = process_closure(java->process, *library);
@@ -180,15 +182,17 @@ static struct fault *method_fault_for(struct java *java, const struct loaded *li
 
 void java_check_method(struct java *java, const struct loaded *library, struct java_native native)
 {
-    static const enum weight weights[] = {WEIGHT_FATAL, WEIGHT_RISK, WEIGHT_REMARK};
+    static const enum weight weights[] = {WEIGHT_FATAL, WEIGHT_RISK, WEIGHT_REMARK, WEIGHT_REMARK};
     struct arena *arena = java->arena;
     const char *symbol = jni_symbol(arena, native.class->name, native.method, false);
-    if (is_supplied(java, native, symbol))
+    if (java_supplies(java, native))
         return;
     struct fault *fault = method_fault_for(java, library, weights[native.certainty]);
     vec_add(
         arena, &fault->symbols, text_copy(arena, symbol), NULL,
         text_format(arena, "%s.%s", java_dotted(arena, native.class->name), native.method->name));
+    if (fault->symbols.count == 1 && native.certainty == JAVA_UNREACHED)
+        vec_push(arena, &fault->remarks, "no call to that was found in the program");
     if (fault->symbols.count == 1 &&
         elf_exports_prefix(library->image->elf,
                            text_format(arena, "_Z%zu%s", strlen(symbol), symbol)))
@@ -232,13 +236,13 @@ void java_follow_jar(struct process *process, struct loaded *jvm, const char *ro
                 continue;
             has_jni |= !pass;
             java_keep(&java, java_open(&java, *path, true),
-                      pass && has_jni ? JAVA_GUARDED : JAVA_SURE, NULL);
+                      pass && has_jni ? WEIGHT_REMARK : WEIGHT_FATAL, NULL);
             store_trim(process->request.store);
         }
     }
-    strings classes = java.libraries.count
-                          ? list_members(arena, process->request.files, root, "*.class")
-                          : (strings){0};
+    strings classes = java.libraries.count ? list_members(arena, process->request.files, root,
+                                                          "*.class", &process->gaps)
+                                           : (strings){0};
     vec_each (path, classes)
         check_class_file(&java, *path);
 }

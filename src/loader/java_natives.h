@@ -13,16 +13,14 @@ struct java {
     bool has_failed_load;
 };
 
-// Opens a library. One that is `bundled` may count on the others being unpacked beside it.
+// Opens a library. One that is `bundled` may count on the others being loaded before it.
 struct opening java_open(struct java *java, const char *path, bool is_bundled);
-void java_keep(struct java *java, struct opening opening, enum java_certainty certainty,
-               const char *occasion);
+void java_keep(struct java *java, struct opening opening, enum weight weight, const char *occasion);
 
 // A loaded library that has symbols for the class, or NULL.
 const struct loaded *java_library_for(const struct java *java, const struct java_class *class);
+bool java_supplies(const struct java *java, struct java_native native);
 // Adds a fault if no loaded library supplies the method. `library` is the one that should.
 void java_check_method(struct java *java, const struct loaded *library, struct java_native native);
 
-// Whether the words of a path inside a jar name another system or processor.
-bool java_path_is_foreign(struct arena *arena, const char *path, const struct elf_machine *machine);
 const char *java_dotted(struct arena *arena, const char *class_name);

@@ -20,6 +20,7 @@ struct explorer {
     struct arena *arena;
     strings roots;
     struct map classes, roots_by_package;
+    VEC(struct known_class *) known;
     size_t class_count, class_bytes;
     VEC(struct pending) queues[JAVA_GUARDED + 1];
     int depth;
@@ -81,6 +82,8 @@ static struct known_class *class_named(struct explorer *explorer, const char *na
                                              : read_class(explorer, name);
         *slot = ARENA_NEW(explorer->arena, struct known_class, class,
                           arena_alloc(explorer->arena, class ? class->methods.count : 0));
+        if (class)
+            vec_push(explorer->arena, &explorer->known, *slot);
     }
     return *slot;
 }
@@ -118,31 +121,30 @@ static const char *returned_text(struct explorer *explorer, struct java_step cal
 }
 
 // JCuda passes "JCudaDriver", or "JCudaDriver-" and its version, to LibUtils.loadLibrary.
-static const char *jcuda_name(struct explorer *explorer, const struct java_class *class,
-                              java_steps steps, const struct java_step *call)
+static const char *jcuda_name(struct explorer *explorer, java_steps steps,
+                              const struct java_step *call)
 {
     const char *base = NULL, *version = NULL;
-    vec_each (constant, class->constants) // javac 9 and later join strings by a recipe
-        if (constant->text && text_matches(constant->text, "J*-\1"))
-            base = text_slice(explorer->arena, constant->text, strlen(constant->text) - 1);
     for (const struct java_step *step = steps.items; step < call; step++) {
-        if (step->kind == JAVA_TEXT && text_matches(step->name, "J*-"))
-            base = step->name;
+        if (step->kind == JAVA_TEXT && text_matches(step->name, "J*- J*-\1"))
+            base = text_slice(explorer->arena, step->name, strcspn(step->name, "\1"));
         else if (step->kind == JAVA_CALL &&
                  (strstr(step->name, "Version") || strstr(step->class_name, "Version")))
             version = returned_text(explorer, *step);
     }
-    return base && version ? text_format(explorer->arena, "%s%s", base, version)
-           : base          ? NULL
-                           : call->argument;
+    if (call->argument || !base || !version)
+        return call->argument;
+    return text_format(explorer->arena, "%s%s", base, version);
 }
 
 // Returns whether the call is a load that needs no further following.
 static bool note_load(struct explorer *explorer, const struct java_class *class, java_steps steps,
                       const struct java_step *call, enum java_certainty certainty)
 {
-    struct java_load load = {
-        .name = call->argument, .class_name = class->name, .certainty = certainty};
+    struct java_load load = {.name = call->argument,
+                             .class_name = class->name,
+                             .certainty = certainty,
+                             .is_a_choice = call->is_conditional};
     if (!text_starts(call->name, "load"))
         return false;
     if (text_among(call->class_name, "java/lang/System java/lang/Runtime")) {
@@ -151,9 +153,11 @@ static bool note_load(struct explorer *explorer, const struct java_class *class,
     } else if (text_matches(call->class_name, "jcuda/LibUtils*") &&
                text_equal(call->name, "loadLibrary")) {
         load.kind = JAVA_LOAD_JCUDA;
-        load.name = jcuda_name(explorer, class, steps, call);
+        load.name = jcuda_name(explorer, steps, call);
     } else if (text_equal(call->class_name, "org/bytedeco/javacpp/Loader")) {
-        load = (struct java_load){JAVA_LOAD_JAVACPP, class->name, class->name, certainty};
+        load.kind = JAVA_LOAD_JAVACPP;
+        load.name = class->name;
+        explorer->reach.computes_names = true;
     } else {
         return false;
     }
@@ -237,6 +241,10 @@ static void visit(struct explorer *explorer, struct pending item, enum java_cert
         if (step->kind == JAVA_TEXT ||
             (step->kind == JAVA_CALL && note_load(explorer, class, steps, step, own)))
             continue;
+        if (step->argument && text_equal(step->class_name, "java/lang/Class") &&
+            text_equal(step->name, "forName"))
+            *step =
+                (struct java_step){JAVA_NEW, text_replace(scratch, step->argument, ".", "/"), ""};
         initialise(explorer, step->class_name, certainty, own);
         if (step->kind == JAVA_NEW)
             instantiate(explorer, step->class_name, own);
@@ -246,26 +254,25 @@ static void visit(struct explorer *explorer, struct pending item, enum java_cert
     }
     explorer->depth--;
     arena_destroy(scratch);
-    // A lambda's body is a method of its own, named after the one that it is written in.
-    const char *name = text_equal(item.method->name, "<clinit>") ? "static" : item.method->name;
-    vec_each (method, class->methods) {
-        const char *rest = text_after(method->name, "lambda$");
-        if (rest && (text_starts(rest, name) || (name[0] == '<' && text_starts(rest, "new$"))))
-            enqueue(explorer, (struct pending){item.owner, method},
-                    certainty > JAVA_CONDITIONAL ? certainty : JAVA_CONDITIONAL);
-    }
 }
 // NOLINTEND(misc-no-recursion)
 
 struct java_reach java_reach_from(struct process *process, strings roots, const char *main_class)
 {
     struct explorer explorer = {process, process->arena, roots};
-    struct pending main = find_method(&explorer, main_class, "main", NULL);
+    struct pending main = find_method(&explorer, main_class, "main", "([Ljava/lang/String;)V");
+    if (!main.method)
+        main = find_method(&explorer, main_class, "main", "()V");
     explorer.reach.has_main = main.method;
     initialise(&explorer, main_class, JAVA_SURE, JAVA_SURE);
     enter(&explorer, main, JAVA_SURE, JAVA_SURE);
     for (enum java_certainty certainty = JAVA_SURE; certainty <= JAVA_GUARDED; certainty++)
         for (size_t at = 0; at < explorer.queues[certainty].count; at++)
             visit(&explorer, explorer.queues[certainty].items[at], certainty);
+    vec_each (known, explorer.known)
+        vec_each (method, (*known)->class->methods)
+            if (method->is_native && !(*known)->is_visited[method - (*known)->class->methods.items])
+                vec_add(explorer.arena, &explorer.reach.uncalled, (*known)->class, method,
+                        JAVA_UNREACHED);
     return explorer.reach;
 }

@@ -9,6 +9,7 @@ enum java_certainty {
     JAVA_SURE,
     JAVA_CONDITIONAL, // behind a branch, a virtual call or a lambda
     JAVA_GUARDED,     // the program catches the failure and goes on
+    JAVA_UNREACHED,
 };
 
 enum java_load_kind {
@@ -23,6 +24,7 @@ struct java_load {
     const char *name;
     const char *class_name;
     enum java_certainty certainty;
+    bool is_a_choice; // the method that holds it may also run without it
 };
 
 struct java_native {
@@ -33,11 +35,12 @@ struct java_native {
 
 struct java_reach {
     bool has_main;
-    VEC(struct java_load) loads; // in the order that they run, the sure ones first
-    VEC(struct java_native) natives;
-    bool computes_names;      // some load has no literal argument
-    bool reuses_unpacked;     // it looks in java.io.tmpdir for a file that already exists
-    strings library_literals; // string constants that name a .so file
+    VEC(struct java_load) loads;      // in the order that they run, the sure ones first
+    VEC(struct java_native) natives;  // those that are called
+    VEC(struct java_native) uncalled; // the others in the classes that were read
+    bool computes_names;              // some load has no literal argument
+    bool reuses_unpacked;             // it looks in java.io.tmpdir for a file that already exists
+    strings library_literals;         // string constants that name a .so file
 };
 
 struct java_reach java_reach_from(struct process *process, strings roots, const char *main_class);

@@ -93,7 +93,7 @@ static struct loaded *resolve(struct process *process, struct loaded *asker, con
             object = arena_copy(process->arena, &found, sizeof found);
     }
     if (name && (process->request.lists_hidden ||
-                 (process->binds_now && object->route == ROUTE_LIBRARY_PATH)))
+                 (process->opening.binds_now && object->route == ROUTE_LIBRARY_PATH)))
         search_hidden(process, asker, name, object);
     // musl keeps only one short name for each file.
     if (name && object->image &&
@@ -331,8 +331,7 @@ struct opening process_open(struct process *process, struct open_request request
                               .first_global = process->global_scope.count};
     const faults earlier = process->faults;
     process->faults = (faults){0};
-    process->binds_now = request.binds_now;
-    process->package_folders = request.package_folders;
+    process->opening = request;
     opening.object = load_opened(process, request);
 
     loaded_list own = process_closure(process, opening.object);
@@ -349,21 +348,24 @@ struct opening process_open(struct process *process, struct open_request request
     vec_each (fault, opening.faults)
         opening.succeeds &= !stops_dlopen(fault);
     process->faults = earlier;
-    process->binds_now = false;
-    process->package_folders = (strings){0};
+    process->opening = (struct open_request){0};
     return opening;
 }
 
-void process_discard(struct process *process, struct opening opening)
+void process_undo(struct process *process, struct opening opening)
 {
-    if (opening.succeeds)
-        return;
     while (process->objects.count > opening.first_object) {
         struct loaded *object = process->objects.items[--process->objects.count];
         object->is_unloaded = object != process->interpreter;
         object->is_listed = false;
     }
     process->global_scope.count = opening.first_global;
+}
+
+void process_discard(struct process *process, struct opening opening)
+{
+    if (!opening.succeeds)
+        process_undo(process, opening);
 }
 
 void process_keep(struct process *process, struct opening opening, struct fault occasion)

@@ -46,17 +46,24 @@ struct load_request {
     bool must_run_here; // otherwise a foreign file is judged if its interpreter is present
 };
 
+struct open_request {
+    const char *name;
+    struct loaded *opener; // NULL for the program
+    bool is_global, binds_now;
+    strings package_folders; // for ROUTE_PACKAGE, which is the last resort
+    bool prefers_package;    // or the first
+};
+
 struct process {
     struct arena *arena;
     struct load_request request;
     const struct runtime *runtime; // NULL if the program is static, or no loader can run it
     const struct search_rules *rules;
     bool is_secure;
-    const char *host_supplies; // patterns for the names that a stand-in host is trusted to have
-    bool binds_now;            // while a dlopen with RTLD_NOW is under way
-    strings package_folders;   // likewise: for ROUTE_PACKAGE
-    bool wants_setuid;         // while a privileged program looks for a preload by name
-    strings library_path;      // expanded
+    const char *host_supplies;   // patterns for the names that a stand-in host is trusted to have
+    struct open_request opening; // the dlopen that is under way, if any
+    bool wants_setuid;           // while a privileged program looks for a preload by name
+    strings library_path;        // expanded
 
     struct loaded *program, *interpreter;
     loaded_list objects; // in load order, the program first
@@ -80,13 +87,6 @@ struct process *process_stand_in(struct arena *arena, struct load_request reques
 // Whether libraries can be opened in it.
 bool process_is_running(const struct process *process);
 
-struct open_request {
-    const char *name;
-    struct loaded *opener; // NULL for the program
-    bool is_global, binds_now;
-    strings package_folders;
-};
-
 struct opening {
     struct loaded *object; // with no image if it was not found
     bool succeeds;         // it still may have faults that strike later
@@ -100,6 +100,8 @@ struct opening process_open(struct process *process, struct open_request request
 void process_keep(struct process *process, struct opening opening, struct fault occasion);
 // Forgets the faults, and unloads what failed.
 void process_discard(struct process *process, struct opening opening);
+// Forgets the faults, and unloads even what loaded.
+void process_undo(struct process *process, struct opening opening);
 
 // The object and all that it needs, breadth first.
 loaded_list process_closure(const struct process *process, struct loaded *object);

@@ -10,6 +10,7 @@ struct python_command {
     struct python_flags flags;
     char mode; // 'c', 'm', 's' for a script, or 0 for none of them
     const char *subject;
+    strings arguments;
 };
 
 static struct python_command read_command(strings words)
@@ -34,7 +35,8 @@ static struct python_command read_command(strings words)
                                 : ++at < words.count ? words.items[at]
                                                      : NULL;
             if (value && strchr("cm", *letter))
-                command = (struct python_command){command.flags, *letter, value};
+                command = (struct python_command){command.flags, *letter, value,
+                                                  strings_range(words, at + 1, words.count)};
             break;
         }
     }
@@ -68,8 +70,17 @@ static void note_gaps(struct python *python)
                      ? "not on the path that Python starts with, which the script changes"
                      : "not found as a file on Python's path");
     gaps_add(arena, &python->process->gaps, "later imports",
-             "those that are computed, or made by extensions or inside a package's functions, are "
-             "not followed");
+             "a package's conditional, computed and compiled imports are not followed");
+}
+
+// The working directory if there is no script.
+static const char *folder_of_script(struct python *python, const char *script)
+{
+    const struct files *files = python->process->request.files;
+    const char *real = script ? files_real_path(python->arena, files, script) : NULL;
+    if (!real)
+        return files_absolute(python->arena, files, "");
+    return files_is_directory(files, real) ? real : path_directory(python->arena, real);
 }
 
 static void run_script(struct python *python, const char *path, const char *package_name)
@@ -83,6 +94,21 @@ static void run_script(struct python *python, const char *path, const char *pack
         gaps_add(python->arena, &python->process->gaps, path, "it is not a source file");
     else
         python_run_source(python, source, path, package_name, true, (struct python_origin){0});
+}
+
+// `python -m mpi4py train.py` goes on to run the script.
+static void run_hosted_script(struct python *python, struct python_command command)
+{
+    if (!text_matches(command.subject, "mpi4py mpi4py.run mpi4py.futures cProfile profile pdb "
+                                       "torch.distributed.run torch.distributed.launch"))
+        return;
+    vec_each (word, command.arguments) {
+        if (text_ends(*word, ".py") && **word != '-') {
+            vec_insert(python->arena, &python->path, 0, folder_of_script(python, *word));
+            run_script(python, *word, "");
+            return;
+        }
+    }
 }
 
 static void run_main(struct python *python, struct python_command command)
@@ -103,18 +129,10 @@ static void run_main(struct python *python, struct python_command command)
             run_script(python, file, package_name);
         else
             vec_push(python->arena, &python->unfound, command.subject);
+        python->process->is_unjudged |= !file;
+        run_hosted_script(python, command);
     }
     python_run_deferred(python);
-}
-
-static const char *own_folder(struct python *python, struct python_command command)
-{
-    const struct files *files = python->process->request.files;
-    const char *real =
-        command.mode == 's' ? files_real_path(python->arena, files, command.subject) : NULL;
-    if (!real)
-        return files_absolute(python->arena, files, "");
-    return files_is_directory(files, real) ? real : path_directory(python->arena, real);
 }
 
 void python_follow_command(struct process *process, strings words, struct loading *facts)
@@ -133,7 +151,8 @@ void python_follow_command(struct process *process, strings words, struct loadin
         process, arena,
         text_format(arena, ".cpython-%s", text_replace(arena, installation.version, ".", ""))};
     if (!command.flags.skips_own_folder)
-        vec_push(arena, &python.path, own_folder(&python, command));
+        vec_push(arena, &python.path,
+                 folder_of_script(&python, command.mode == 's' ? command.subject : NULL));
     strings extra = text_words(arena,
                                command.flags.ignores_environment
                                    ? NULL
@@ -208,6 +227,18 @@ static bool has_variant_name(const char *path)
     return tag && strchr(name, '.') != tag;
 }
 
+static size_t count_failures(struct python *python, const struct python_package *package,
+                             strings extensions, strings more_folders)
+{
+    size_t count = 0;
+    vec_each (path, extensions) {
+        struct opening trial = python_open(python, package, *path, more_folders);
+        count += !trial.succeeds;
+        process_undo(python->process, trial);
+    }
+    return count;
+}
+
 struct loaded *python_follow_package(struct process *process, const char *site, const char *package,
                                      strings extensions, struct loading *facts)
 {
@@ -226,27 +257,27 @@ struct loaded *python_follow_package(struct process *process, const char *site, 
                              ? glob_below(arena, files, site, "*/lib")
                              : (strings){0};
     struct loaded *last = NULL;
-    size_t failures = 0;
-    for (const char **path = extensions.items;
-         extensions.count > 1 && path < extensions.items + extensions.count; path++) {
-        struct opening trial =
-            python_open(&python, python_package_of(&python, package), *path, neighbours);
-        failures += !trial.succeeds;
-        process_discard(process, trial);
-    }
+    const struct python_package *owner = python_package_of(&python, package);
+    bool are_optional = extensions.count > 1 &&
+                        (has_core || count_failures(&python, owner, extensions, neighbours) <=
+                                         extensions.count / 4);
     vec_each (path, extensions) {
-        struct opening opening =
-            python_open(&python, python_package_of(&python, package), *path, neighbours);
-        bool is_optional = extensions.count > 1 && (has_core || has_variant_name(*path) ||
-                                                    failures <= extensions.count / 4);
+        struct opening opening = python_open(&python, owner, *path, neighbours);
+        const struct image *image = opening.object->image;
+        bool is_library = image && !python_is_extension(arena, image->elf, *path);
+        bool is_optional =
+            are_optional || is_library || (extensions.count > 1 && has_variant_name(*path));
         if (is_optional)
             excuse_missing(
                 arena, opening.faults,
-                "importing the package does not load that extension, so it may be optional");
+                is_library
+                    ? "whatever loads that library may bring what it needs"
+                    : "importing the package does not load that extension, so it may be optional");
         python_keep(&python, opening, NULL, (struct python_origin){0});
         if (is_optional && !faults_count_fatal(opening.faults))
             process_discard(process, opening);
         last = opening.object;
+        store_trim(process->request.store);
     }
     if (text_ends(site, "!") && requires_other_packages(arena, files, site))
         excuse_missing(arena, process->faults,

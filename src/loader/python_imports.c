@@ -110,7 +110,7 @@ static void open_extension(struct python *python, const char *name, strings vari
     size_t chosen = 0;
     for (size_t i = 0; variants.count > 1 && i < variants.count; i++) {
         struct opening trial = python_open(python, package, variants.items[i], (strings){0});
-        process_discard(python->process, trial);
+        process_undo(python->process, trial);
         if (trial.succeeds) {
             chosen = i;
             break;
@@ -173,7 +173,8 @@ static const struct module *import(struct python *python, const char *name, bool
             run_file(python, module->source, module->folders.count ? name : parent_name, origin);
         else if (module->other_build && !module->is_found)
             report_other_build(python, name, module->other_build, origin);
-        else if (!module->is_found && !may_be_attribute && !parent && origin.is_users)
+        else if (!module->is_found && !may_be_attribute && !parent && origin.is_users &&
+                 origin.weight != WEIGHT_REMARK)
             vec_push(arena, &python->unfound, name);
     }
     python->depth--;
@@ -239,9 +240,10 @@ void python_run_source(struct python *python, struct bytes content, const char *
         if (is_users || !origin.file)
             origin = (struct python_origin){file, statement->line, origin.weight};
         origin.is_users = is_users;
-        if (statement->reach == PYTHON_ALWAYS || statement->library)
+        if (statement->reach == PYTHON_ALWAYS ||
+            (statement->library && statement->reach != PYTHON_NEVER))
             run_statement(python, statement, package_name, origin);
-        else if (statement->reach == PYTHON_MAYBE && is_users)
+        else if (statement->reach != PYTHON_NEVER && is_users)
             vec_add(python->arena, &python->deferred, *statement, package_name, origin);
     }
     arena_destroy(scratch);
@@ -250,10 +252,15 @@ void python_run_source(struct python *python, struct bytes content, const char *
 
 void python_run_deferred(struct python *python)
 {
-    for (size_t at = 0; at < python->deferred.count; at++) {
-        struct python_deferred item = python->deferred.items[at];
-        item.origin.weight = WEIGHT_RISK;
-        run_statement(python, &item.statement, item.package_name, item.origin);
+    for (enum weight weight = WEIGHT_RISK; weight <= WEIGHT_REMARK; weight++) {
+        for (size_t at = 0; at < python->deferred.count; at++) {
+            struct python_deferred item = python->deferred.items[at];
+            bool is_optional =
+                item.statement.reach == PYTHON_OPTIONAL || item.origin.weight == WEIGHT_REMARK;
+            item.origin.weight = is_optional ? WEIGHT_REMARK : WEIGHT_RISK;
+            if (item.origin.weight == weight)
+                run_statement(python, &item.statement, item.package_name, item.origin);
+        }
     }
 }
 

@@ -122,9 +122,7 @@ void python_preload(struct python *python, const struct python_package *package,
                 python_keep(python, opening, "ctypes",
                             (struct python_origin){.weight = WEIGHT_RISK});
             else
-                process_discard(python->process,
-                                (struct opening){.first_object = opening.first_object,
-                                                 .first_global = opening.first_global});
+                process_undo(python->process, opening);
             break;
         }
     }

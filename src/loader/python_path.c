@@ -21,7 +21,7 @@ static const char *setting_in(struct arena *arena, strings lines, const char *ke
 {
     vec_each (line, lines) {
         size_t length = strcspn(*line, "=");
-        if ((*line)[length] && text_equal(text_trim(arena, text_slice(arena, *line, length)), key))
+        if ((*line)[length] && !strcasecmp(text_trim(arena, text_slice(arena, *line, length)), key))
             return text_trim(arena, *line + length + 1);
     }
     return NULL;
@@ -33,7 +33,7 @@ static const char *find_prefix(struct locator *locator, const char *folder, cons
     struct arena *arena = locator->arena;
     const char *pattern = text_format(arena, "lib*/%s/os.py",
                                       text_matches(name, "python[23].[0-9]*") ? name : "python3.*");
-    for (int level = 0; level < 3; level++, folder = path_directory(arena, folder)) {
+    for (int level = 0; level < 2; level++, folder = path_directory(arena, folder)) {
         strings marks = glob_below(arena, locator->files, folder, pattern);
         if (!marks.count)
             continue;
@@ -87,20 +87,24 @@ struct python_installation python_locate(struct arena *arena, const struct files
     const char *real = files_real_path(arena, files, program);
     const char *venv = path_directory(arena, path_directory(arena, called));
     strings settings = lines_of(&locator, path_join(arena, venv, "pyvenv.cfg"));
-    const char *home =
-        flags.ignores_environment ? NULL : environment_get(environment, "PYTHONHOME");
-    if (!home || !*home)
-        home = setting_in(arena, settings, "home");
     real = real ? real : called;
-    const char *prefix =
-        find_prefix(&locator, home ? home : path_directory(arena, real), path_name(real));
+    // A copied interpreter has no version in its name, but the environment's folder has.
+    strings own = settings.count ? glob_below(arena, files, venv, "lib/python3.*") : (strings){0};
+    const char *name = path_name(own.count == 1 ? own.items[0] : real);
+    const char *const starts[] = {
+        flags.ignores_environment ? NULL : environment_get(environment, "PYTHONHOME"),
+        path_directory(arena, real), setting_in(arena, settings, "home")};
+    const char *prefix = NULL;
+    for (size_t i = 0; i < COUNT_OF(starts) && !prefix; i++)
+        if (starts[i] && *starts[i])
+            prefix = find_prefix(&locator, starts[i], name);
     if (!prefix || flags.skips_site)
         return locator.found;
 
     if (settings.count)
         add_sites(&locator, venv);
-    if (settings.count &&
-        !text_equal(setting_in(arena, settings, "include-system-site-packages"), "true"))
+    const char *shares = setting_in(arena, settings, "include-system-site-packages");
+    if (shares && strcasecmp(shares, "true") != 0)
         return locator.found;
     const char *user = environment_get(environment, "PYTHONUSERBASE"),
                *login = environment_get(environment, "HOME");

@@ -12,8 +12,10 @@ static search_steps steps_for(struct process *process, const struct loaded *aske
         return steps;
     }
     steps = process->rules->steps(process, asker);
-    if (process->package_folders.count)
-        vec_add(process->arena, &steps, ROUTE_PACKAGE, NULL, process->package_folders);
+    const struct search_step package = {ROUTE_PACKAGE, NULL, process->opening.package_folders};
+    if (package.folders.count)
+        vec_insert(process->arena, &steps, process->opening.prefers_package ? 0 : steps.count,
+                   package);
     return steps;
 }
 

@@ -23,6 +23,9 @@ static const char *advise_on_symbols(struct arena *arena, const struct cause *ca
     const struct fault *fault = cause->faults.items[0];
     const struct copy *copy = any_copy(fault, COPY_PROVIDER);
     const char *provider = copy ? path_name(copy->path) : fault->name ? NULL : fault->provider;
+    if (provider && strstr(fault->needed_by, "!/"))
+        return text_format(arena, "relink %s with %s, or use another release of its archive",
+                           path_name(fault->needed_by), link_option(arena, provider));
     if (provider)
         return text_format(arena, "relink %s with %s, or run: patchelf --add-needed %s %s",
                            fault->needed_by, link_option(arena, provider),
@@ -54,6 +57,9 @@ static const char *advise_on_missing(struct arena *arena, const struct cause *ca
     const struct copy *unreachable = fault_good_copy(fault, COPY_SAME_NAME);
     if (fault->weight == WEIGHT_REMARK)
         return NULL;
+    if (fault->search_option && unreachable)
+        return text_format(arena, "add %s to %s, where that is written",
+                           path_directory(arena, unreachable->path), fault->search_option);
     if (fault->is_opened)
         return text_format(arena, "put %s, of the right version, where it is searched for", names);
     if (unreachable)
@@ -80,6 +86,9 @@ static const char *advise_without_remedy(struct arena *arena, const struct cause
         return text_format(arena, "install %s, or remake %s for this system", fault->name,
                            fault->needed_by);
     case FAULT_WRONG_ARCHITECTURE:
+        if (fault->is_opened && strstr(fault->name, ".cpython-") && !fault->found_by)
+            return "reinstall the package with this Python, or use the Python that it was built "
+                   "for";
         return fault->needed_by
                    ? text_format(arena, "install or build %s for this architecture", fault->name)
                    : "rebuild it for this host; to judge it for another, give that one's root with "

@@ -120,10 +120,6 @@ static void say_outcome(const struct witness *witness, const struct fault *fault
         SAY(witness, "%s: %s", fault->path ? fault->path : fault->name, fault->detail);
     if (fault->searched.count)
         SAY(witness, "searched: %s", strings_join(witness->arena, fault->searched, ", "));
-    if (fault->provider && fault->kind == FAULT_SYMBOL_UNDEFINED && !fault->name &&
-        !fault->copies.count)
-        SAY(witness, "%s provides that, but %s was not linked against it", fault->provider,
-            fault->needed_by);
     vec_each (remark, fault->remarks)
         SAY(witness, "%s", *remark);
 }
@@ -142,6 +138,8 @@ static void say_copy(const struct witness *witness, const struct fault *fault,
         SAY(witness, "%s provides it, but nothing asks for that library", path);
     else if (copy->misfit)
         SAY(witness, "%s will not do: %s", path, copy->misfit);
+    else if (copy->relation == COPY_HIDDEN && fault_is_of_cuda(fault))
+        SAY(witness, "that hides %s", path);
     else if (copy->relation == COPY_HIDDEN)
         SAY(witness, "that hides a good copy, %s", path);
     else if (text_equal(path_name(copy->path), fault->name) || !fault->name)

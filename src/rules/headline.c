@@ -1,4 +1,5 @@
 // The one line that states a loading fault.
+#include "base/path.h"
 #include "rules/cause.h"
 
 static strings versions_of(struct arena *arena, const struct cause *cause)
@@ -64,6 +65,16 @@ struct headline cause_headline(struct arena *arena, const struct cause *cause, c
         if (fault->weight == WEIGHT_REMARK)
             return (struct headline){text_format(arena, "%s relies on its host", subject),
                                      describe_symbols(arena, fault)};
+        if (fault->provider && !fault->name)
+            return (struct headline){
+                text_format(arena, "%s was not linked against %s",
+                            fault->occasion ? path_name(fault->needed_by) : subject,
+                            fault->provider),
+                describe_symbols(arena, fault)};
+        if (fault->occasion)
+            return (struct headline){
+                text_format(arena, "%s cannot fully link %s", subject, path_name(fault->needed_by)),
+                describe_symbols(arena, fault)};
         return (struct headline){text_format(arena, "%s cannot be fully linked", subject),
                                  describe_symbols(arena, fault)};
     case CODE_LIBRARY_NOT_FOUND:

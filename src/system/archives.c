@@ -10,6 +10,7 @@ enum { MOST_NESTING = 4 };
 struct archives {
     struct arena *arena;
     struct map by_path;
+    bool lacked_space;
 };
 
 struct opened {
@@ -38,26 +39,27 @@ static const struct opened *open_archive(struct archives *archives, const struct
     return *map_slot(archives->arena, &archives->by_path, path) = opened;
 }
 
-// The last "!" that ends a component, unless archives nest too deeply.
-static const char *find_mark(const char *path)
+// The last "!" that ends a component.
+static const char *find_mark(const char *path, int *count)
 {
     const char *mark = NULL;
-    int count = 0;
     for (const char *at = path; (at = strchr(at, '!')); at++) {
         if (!at[1] || at[1] == '/') {
             mark = at;
-            count++;
+            ++*count;
         }
     }
-    return count <= MOST_NESTING ? mark : NULL;
+    return mark;
 }
 
 bool archives_enter(struct archives *archives, const struct files *files, const char *path,
                     struct inner_path *inner)
 {
-    const char *mark = find_mark(path);
-    if (!mark)
-        return false;
+    int depth = 0;
+    const char *mark = find_mark(path, &depth);
+    *inner = (struct inner_path){.error = EMLINK};
+    if (!mark || depth > MOST_NESTING)
+        return mark;
     struct arena *scratch = arena_create();
     const struct opened *opened =
         open_archive(archives, files, text_slice(scratch, path, (size_t)(mark - path)));
@@ -71,6 +73,19 @@ bool archives_enter(struct archives *archives, const struct files *files, const 
     }
     arena_destroy(scratch);
     return opened->is_file;
+}
+
+int archives_unpack(struct arena *arena, struct archives *archives, const struct inner_path *inner,
+                    struct bytes *content)
+{
+    int error = zip_unpack(arena, inner->zip, inner->member, content);
+    archives->lacked_space |= error == ENOSPC;
+    return error;
+}
+
+bool archives_lacked_space(const struct archives *archives)
+{
+    return archives->lacked_space;
 }
 
 int inner_stat(const struct inner_path *inner, struct file_info *info)

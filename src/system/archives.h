@@ -21,5 +21,9 @@ struct inner_path {
 bool archives_enter(struct archives *archives, const struct files *files, const char *path,
                     struct inner_path *inner);
 
+int archives_unpack(struct arena *arena, struct archives *archives, const struct inner_path *inner,
+                    struct bytes *content);
+bool archives_lacked_space(const struct archives *archives);
+
 int inner_stat(const struct inner_path *inner, struct file_info *info);
 int inner_list(struct arena *arena, const struct inner_path *inner, directory_entries *entries);

@@ -313,7 +313,7 @@ int files_map_known(struct arena *arena, const struct files *files, const char *
     if (refusals[info->type])
         return refusals[info->type];
     if (is_in_archive(files, path, &inner))
-        return zip_unpack(arena, inner.zip, inner.member, content);
+        return archives_unpack(arena, files->archives, &inner, content);
     int error = locate(files, path, located);
     if (error)
         return error;
@@ -338,6 +338,11 @@ void files_release_pages(const struct file_info *info, struct bytes content)
 {
     if (info->is_mapped)
         mapping_release(content);
+}
+
+const char *files_unpacking_trouble(const struct files *files)
+{
+    return archives_lacked_space(files->archives) ? zip_error_text(ENOSPC) : NULL;
 }
 
 const char *files_error_text(int error)

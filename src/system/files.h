@@ -67,6 +67,8 @@ int files_map_known(struct arena *arena, const struct files *files, const char *
                     const struct file_info *info, struct bytes *content);
 // Gives back the memory behind a mapping, which stays valid.
 void files_release_pages(const struct file_info *info, struct bytes content);
+// Why some member of an archive could not be read, through no fault of its own; or NULL.
+const char *files_unpacking_trouble(const struct files *files);
 // Why a file cannot be read, for an error from files_map or files_stat.
 const char *files_error_text(int error);
 

@@ -8,8 +8,9 @@ enum { ZIP_LARGEST_IN_MEMORY = 64 << 10 };
 
 struct zip_member {
     const char *name;
-    uint64_t size;
-    uint64_t position; // in the central directory
+    uint64_t size, packed_size, offset;
+    uint32_t checksum;
+    uint16_t method;
 };
 typedef VEC(struct zip_member) zip_members;
 
