@@ -1,4 +1,109 @@
 sources += files(
   '../../src/cli/run.c',
+  '../../src/facts/run_facts.c',
+  '../../src/inspect/run_agent.c',
+  '../../src/inspect/run_board.c',
+  '../../src/inspect/run_debug.c',
+  '../../src/inspect/run_job.c',
+  '../../src/inspect/run_news.c',
+  '../../src/inspect/run_places.c',
+  '../../src/inspect/run_variables.c',
+  '../../src/inspect/run_watcher.c',
+  '../../src/launch/run_errand.c',
+  '../../src/launch/run_line.c',
   '../../src/report/run_section.c',
+  '../../src/rules/mpi_buffering.c',
+  '../../src/rules/mpi_deadlock.c',
+  '../../src/rules/mpi_events.c',
+  '../../src/rules/mpi_variables.c',
+  '../../src/rules/mpi_waits.c',
+  '../../src/rules/run_findings.c',
+  '../../src/rules/run_messages.c',
+  '../../src/rules/run_rules.c',
+  '../../src/system/run_process.c',
+  '../../src/system/run_socket.c',
 )
+libraries = [dependency('libdw', static: is_static)] + libraries
+
+# These are loaded into the user's program, which brings no sanitizer's runtime.
+preloaded = {
+  'name_prefix': '',
+  'include_directories': include_directories('.', '../../src'),
+  'gnu_symbol_visibility': 'hidden',
+  'override_options': ['b_sanitize=none'],
+  'install': true,
+  'install_dir': get_option('bindir') / '../lib/jobdoctor',
+}
+system_libraries = [dependency('threads'), cc.find_library('dl', required: false)]
+
+shared_module(
+  'jobdoctor-shim',
+  files('shim/calls.c', 'shim/heap.c', 'shim/modules.c', 'shim/names.c', 'shim/threads.c'),
+  # Or the compiler would turn the stand-ins for malloc into calls of themselves.
+  c_args: '-fno-builtin',
+  dependencies: system_libraries,
+  kwargs: preloaded,
+)
+
+checker_sources = files(
+  'checker/accesses.c',
+  'checker/arguments.c',
+  'checker/basics.c',
+  'checker/buffers.c',
+  'checker/claims.c',
+  'checker/collectives.c',
+  'checker/comms.c',
+  'checker/completion.c',
+  'checker/entry.c',
+  'checker/failures.c',
+  'checker/handles.c',
+  'checker/life.c',
+  'checker/messages.c',
+  'checker/notes.c',
+  'checker/payload.c',
+  'checker/point_to_point.c',
+  'checker/report.c',
+  'checker/requests.c',
+  'checker/sites.c',
+  'checker/transfers.c',
+  'checker/type_calls.c',
+  'checker/types.c',
+  'checker/windows.c',
+  'shim/names.c',
+)
+
+abis = []
+if cc.has_header('xxhash.h')
+  hashes = []
+  variants = {'plain': []}
+  if host_machine.cpu_family() == 'x86_64'
+    variants += {'avx2': ['-mavx2'], 'avx512': ['-mavx512f']}
+  endif
+  foreach name, flags : variants
+    hashes += static_library(
+      'hash-' + name,
+      'checker/hash.c',
+      c_args: ['-DHASH_NAME=hash_' + name] + flags,
+      gnu_symbol_visibility: 'hidden',
+      override_options: ['b_sanitize=none', 'b_lto=false', 'optimization=3'],
+      include_directories: '.',
+    )
+  endforeach
+
+  # Only the headers are used: a checker binds to whichever MPI the process has.
+  foreach abi, package : {'openmpi': 'ompi-c', 'mpich': 'mpich'}
+    mpi = dependency(package, required: false, include_type: 'system')
+    if mpi.found()
+      abis += abi == 'mpich' ? 'the MPICH ABI' : 'Open MPI'
+      shared_module(
+        'jobdoctor-' + abi,
+        checker_sources,
+        link_with: hashes,
+        link_args: '-static-libgcc',
+        dependencies: system_libraries + mpi.partial_dependency(compile_args: true, includes: true),
+        kwargs: preloaded,
+      )
+    endif
+  endforeach
+endif
+parts += 'MPI checkers: @0@\\n'.format(abis.length() > 0 ? ', '.join(abis) : 'none')

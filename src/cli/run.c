@@ -1,10 +1,54 @@
+// `run`, and the agent that it puts in front of each rank.
 #include "cli/deliver.h"
 #include "cli/verbs.h"
+#include "inspect/run_agent.h"
+#include "inspect/run_job.h"
+#include "inspect/run_places.h"
+#include "rules/mpi_waits.h"
+#include "rules/run_rules.h"
+#include "system/host.h"
+
+enum { DEFAULT_TIMEOUT = 120 };
 
 static int run(struct arena *arena, const struct options *options)
 {
-    (void)arena;
-    return deliver_refusal("this version has no `%s` command", options->verb->name);
+    const double start = host_clock();
+    const char *errand_word = options_value(arena, options, "as-agent");
+    const char *filter = options_value(arena, options, "messages");
+    struct run_errand errand = {0};
+    if (!options->operands.count)
+        return deliver_refusal("name a command to run (see jobdoctor --help)");
+    if (errand_word && !run_errand_decode(arena, errand_word, &errand))
+        return deliver_refusal("--as-agent is for jobdoctor's own use, and its errand is damaged");
+    if (errand_word)
+        run_agent_become(arena, &errand, options->operands);
+
+    const struct run_request request = {
+        .command = command_as_typed(arena, (strings){0}, options->operands),
+        .marks = options_values(arena, options, "app"),
+        .filter = filter ? arena_alloc(arena, sizeof *request.filter) : NULL,
+        .timeout = options->timeout ? options->timeout : DEFAULT_TIMEOUT,
+        .find_stuck = mpi_waits_find_stuck,
+    };
+    struct run_facts facts = {0};
+    const char *refusal = filter ? message_filter_read(arena, filter, request.filter) : NULL;
+    if (refusal || (refusal = run_job(arena, &request, &facts)))
+        return deliver_refusal("%s", refusal);
+    run_places_resolve(arena, &facts);
+    struct report report = run_rules_judge(arena, &facts);
+    report.seconds = host_clock() - start;
+    int status = deliver_report(arena, options, &report, STREAM_ERROR);
+    if (report.run->status)
+        return (int)report.run->status;
+    // A job that went well is not failed for what could not be checked.
+    return status == STATUS_UNANSWERED && facts.end != RUN_NEVER_MET ? STATUS_OK : status;
 }
 
-const struct verb run_verb = {"run", .takes_command = true, .run = run};
+const struct verb run_verb = {
+    "run",
+    "  jobdoctor run [OPTIONS] [--] COMMAND...\n"
+    "      Run it, and check its use of MPI. The report goes to standard error.\n"
+    "      --messages [FILTER]  list what was sent beside what arrived; FILTER is any of\n"
+    "                           from=RANK,to=RANK,rank=RANK,tag=TAG,limit=COUNT\n"
+    "      --app WORD           mark the application, behind a launcher that is not known\n",
+    "messages? app= as-agent=", true, run};

@@ -39,12 +39,17 @@ bool frames_unpack(struct arena *arena, const struct record_type *type, const ch
     return is_read;
 }
 
+const char *frames_mark(struct arena *arena, const char *token)
+{
+    return text_format(arena, "%s%s ", frame_mark, token);
+}
+
 // A frame is "@jobdoctor TOKEN SENDER + HEX", padded with dots; the last has '=' for '+'.
 strings frames_encode(struct arena *arena, const char *token, const char *sender,
                       const struct record_type *type, const void *record)
 {
     const char *hex = frames_pack(arena, type, record);
-    const char *head = text_format(arena, "%s%s %s", frame_mark, token, sender);
+    const char *head = text_format(arena, "%s%s", frames_mark(arena, token), sender);
     int room = FRAME_SIZE - (int)strlen(head) - (int)sizeof " + ";
     strings frames = {0};
     for (int left = (int)strlen(hex); left > 0; left -= room, hex += left > 0 ? room : 0) {

@@ -12,6 +12,9 @@ const char *frames_pack(struct arena *arena, const struct record_type *type, con
 bool frames_unpack(struct arena *arena, const struct record_type *type, const char *hex,
                    void *record);
 
+// How each of a launch's frames begins.
+const char *frames_mark(struct arena *arena, const char *token);
+
 // Lines of FRAME_SIZE bytes each. `sender` must differ between the agents of one launch.
 strings frames_encode(struct arena *arena, const char *token, const char *sender,
                       const struct record_type *type, const void *record);

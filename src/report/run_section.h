@@ -4,8 +4,22 @@
 #include "facts/record.h"
 #include "report/page.h"
 
+// A message as one of its two ranks saw it.
+struct message_view {
+    const char *type, *values, *checksum, *at;
+    int64_t count, bytes;
+};
+
+struct listed_message {
+    int64_t from, to, tag;
+    struct message_view *sent, *arrived; // either is NULL if it was not seen
+};
+
 struct run_section {
-    int64_t reserved;
+    int64_t status; // the job's own
+    int64_t ranks, calls;
+    const char *mpi;
+    VEC(struct listed_message) messages;
 };
 
 extern const struct record_type run_section_record;

@@ -1,0 +1,336 @@
+// The calls that take requests: wait, test, start, cancel and free.
+#include "checker/handles.h"
+#include "checker/report.h"
+#include "checker/requests.h"
+#include "checker/transfers.h"
+
+#include <sched.h>
+
+enum { FEW = 32, MOST_SIBLINGS_SEARCHED = 64 };
+
+// The requests of one call.
+struct batch {
+    struct call *call;
+    int count;
+    MPI_Request *requests;
+    struct operation **operations; // NULL for a null or unknown request
+    MPI_Status *statuses;
+    bool has_doubts;
+};
+
+// Of the requests that share a handle, the one that was made into this variable.
+static struct operation *choose(struct batch *batch, struct handle *handle,
+                                const MPI_Request *address)
+{
+    struct operation *operation = handle->object, *match = NULL;
+    int matches = 0;
+    while (operation->user)
+        handle->object = operation = operation->next;
+    if (handle->references == 1)
+        return operation;
+    struct operation *sibling = operation;
+    for (int i = 0; i < handle->references && i < MOST_SIBLINGS_SEARCHED;
+         i++, sibling = sibling->next)
+        if (sibling->address == address && !sibling->user && !matches++)
+            match = sibling;
+    // A binding converts handles in variables of its own.
+    batch->has_doubts |= matches != 1 || batch->call->site->is_bound;
+    return match ? match : operation;
+}
+
+static struct operation *take(struct batch *batch, const MPI_Request *address)
+{
+    struct call *call = batch->call;
+    struct handle *handle = handle_find(HANDLE_REQUEST, HANDLE_WORD(*address));
+    if (!handle)
+        return NULL;
+    if (handle->in_use < handle->references) {
+        struct operation *operation = choose(batch, handle, address);
+        operation->user = call;
+        handle->in_use++;
+        return operation;
+    }
+    const struct operation *busy = handle->object;
+    if (checker.has_unmodelled || call->outer)
+        return NULL;
+    if (busy->user != call)
+        report_call(call, FAULT_MPI_SHARED_REQUEST, busy->site, "the other thread is in %s",
+                    busy->user->function->name);
+    else if (busy->is_active || call->function->handle == handle_start)
+        report_call(call, FAULT_MPI_REQUEST, busy->site, "the same request is in the array twice");
+    return NULL;
+}
+
+static void put_back(struct operation *operation)
+{
+    operation->user = NULL;
+    operation->handle->in_use--;
+    transfer_await(operation_shown(operation), NULL);
+}
+
+// If it is not known which of some twins a call means, all are checked now, while all are pending.
+static void settle_doubts(const struct batch *batch, bool ends_all)
+{
+    const struct handle *settled = NULL;
+    for (int i = 0; i < batch->count && batch->has_doubts; i++) {
+        struct operation *operation = batch->operations[i];
+        const struct handle *handle = operation ? operation->handle : NULL;
+        if (!handle || handle == settled || handle->references == 1 ||
+            (ends_all && handle->in_use == handle->references))
+            continue;
+        settled = handle;
+        for (int n = 0; n < handle->references; n++, operation = operation->next)
+            if (operation->kind != OPERATION_RECEIVE &&
+                (!operation->user || operation->user == batch->call))
+                operation_finish(operation, (struct ending){batch->call->site});
+    }
+}
+
+// Shows what the thread is about to wait for.
+static enum wait_kind await_batch(const struct batch *batch)
+{
+    bool is_known = true;
+    for (int i = 0; i < batch->count; i++) {
+        const struct operation *operation = batch->operations[i];
+        struct board_transfer *shown = operation ? operation_shown(operation) : NULL;
+        transfer_await(shown, batch->call);
+        is_known &= shown || (operation ? operation_is_trivial(operation)
+                                        : batch->requests[i] == MPI_REQUEST_NULL);
+    }
+    return !is_known ? WAIT_UNKNOWN : variant_of(batch->call) == COMPLETE_ALL ? WAIT_ALL : WAIT_ANY;
+}
+
+// MPI_Waitall does not say which requests it still waits for, so they are watched from here first.
+static void watch_batch(const struct batch *batch)
+{
+    enum { SPINS = 64 };
+    struct call *call = batch->call;
+    call_pause_inside(call, WAIT_ALL);
+    int error = 0, spins = 0;
+    for (int next = 0; next < batch->count && !error;) {
+        // The first one that is open is enough to wait on, but now and then all are asked.
+        bool asks_all = ++spins % SPINS == 0;
+        for (int i = next; i < batch->count && !error && (i == next || asks_all); i++) {
+            struct board_transfer *shown =
+                batch->operations[i] ? operation_shown(batch->operations[i]) : NULL;
+            int is_done = !shown || shown->is_done;
+            if (!is_done)
+                error = PMPI_Request_get_status(batch->requests[i], &is_done, MPI_STATUS_IGNORE);
+            if (shown && is_done)
+                shown->is_done = true;
+            next += i == next && is_done;
+        }
+        if (asks_all && checker.board->has_many_callers)
+            sched_yield();
+    }
+    call_resume(call);
+}
+
+static void end_one(const struct batch *batch, int index, const MPI_Status *status, int error)
+{
+    const struct call *call = batch->call;
+    struct operation *operation =
+        index >= 0 && index < batch->count ? batch->operations[index] : NULL;
+    bool is_in_status =
+        error && variant_of(call) != COMPLETE_ONE && variant_of(call) != COMPLETE_ANY;
+    if (!operation || (is_in_status && status->MPI_ERROR == MPI_ERR_PENDING))
+        return;
+    bool waited = !call_is(call, IS_POLL) && variant_of(call) <= COMPLETE_ALL;
+    batch->operations[index] = NULL;
+    put_back(operation);
+    operation_finish(operation, (struct ending){call->site, status, waited,
+                                                is_in_status ? status->MPI_ERROR : error});
+    operation->is_active = false;
+    if (!operation->is_persistent || batch->requests[index] == MPI_REQUEST_NULL)
+        operation_retire(operation);
+}
+
+static void end_completed(const struct batch *batch, int error)
+{
+    const struct call *call = batch->call;
+    const int variant = variant_of(call);
+    int error_class = MPI_SUCCESS;
+    if (error) {
+        PMPI_Error_class(error, &error_class);
+        messages_audit();
+    }
+    if (error && variant != COMPLETE_ONE && variant != COMPLETE_ANY &&
+        error_class != MPI_ERR_IN_STATUS)
+        return;
+    if (variant == COMPLETE_SOME) {
+        const int count = *ARGUMENT(call, 2, int *), *indexes = ARGUMENT(call, 3, int *);
+        for (int i = 0; count != MPI_UNDEFINED && i < count; i++)
+            end_one(batch, indexes[i], &batch->statuses[i], error);
+        return;
+    }
+    const int flag_at = variant == COMPLETE_ONE ? 1 : variant == COMPLETE_ALL ? 2 : 3;
+    if (!error && call_is(call, IS_POLL) && !*ARGUMENT(call, flag_at, int *))
+        return;
+    if (variant == COMPLETE_ANY)
+        end_one(batch, *ARGUMENT(call, 2, int *), batch->statuses, error);
+    for (int i = 0; variant != COMPLETE_ANY && i < batch->count; i++)
+        end_one(batch, i, &batch->statuses[i], error);
+}
+
+// False if the array is missing.
+static bool begin_batch(struct call *call, struct batch *batch, struct operation **few)
+{
+    bool is_single = call->function->parameters[0] == 'p';
+    *batch = (struct batch){call, is_single ? 1 : ARGUMENT(call, 0, int),
+                            ARGUMENT(call, !is_single, MPI_Request *), few};
+    if (batch->count && !batch->requests)
+        return report_invalid(call, "the array of requests is a null pointer");
+    if (batch->count > FEW)
+        batch->operations = checker_allocate((size_t)batch->count * sizeof(void *));
+    for (int i = 0; i < batch->count; i++)
+        batch->operations[i] = take(batch, &batch->requests[i]);
+    return true;
+}
+
+static void end_batch(const struct batch *batch)
+{
+    for (int i = 0; i < batch->count; i++)
+        if (batch->operations[i])
+            put_back(batch->operations[i]);
+    if (batch->count > FEW)
+        free(batch->operations);
+}
+
+int handle_complete(struct call *call)
+{
+    struct operation *few[FEW];
+    MPI_Status few_statuses[FEW], *many_statuses = NULL;
+    struct batch batch;
+    const bool is_poll = call_is(call, IS_POLL);
+    word *statuses = &call->invocation->arguments[strlen(call->function->parameters) - 1];
+    bool is_ignored = (MPI_Status *)*statuses == MPI_STATUSES_IGNORE; // the same as for one status
+    if ((!is_ignored && !*statuses) || !begin_batch(call, &batch, few))
+        return call_forward(call);
+    if (is_ignored && !call->status && batch.count > FEW)
+        many_statuses = checker_allocate((size_t)batch.count * sizeof *many_statuses);
+    if (is_ignored)
+        *statuses = (word)(many_statuses ? many_statuses : few_statuses);
+    batch.statuses = (MPI_Status *)*statuses;
+    settle_doubts(&batch, variant_of(call) == COMPLETE_ALL);
+    for (int i = 0; i < batch.count; i++)
+        for (int side = 0; side < 2 && batch.operations[i]; side++)
+            hold_look(&batch.operations[i]->holds[side], call->site);
+
+    enum wait_kind wait = is_poll ? WAIT_UNKNOWN : await_batch(&batch);
+    if (wait == WAIT_ALL && batch.count > 1)
+        watch_batch(&batch);
+    int error = call_forward_waiting(call, wait);
+    end_completed(&batch, error);
+    end_batch(&batch);
+    free(many_statuses);
+    return error;
+}
+
+int handle_start(struct call *call)
+{
+    struct operation *few[FEW];
+    struct batch batch;
+    if (!begin_batch(call, &batch, few))
+        return call_forward(call);
+    for (int i = 0; i < batch.count; i++) {
+        struct operation *operation = batch.operations[i];
+        if (batch.requests[i] == MPI_REQUEST_NULL)
+            report_invalid(call, "the request is MPI_REQUEST_NULL");
+        else if (operation && operation->is_active)
+            report_call(call, FAULT_MPI_REQUEST, operation->site, "the request is %s",
+                        operation->is_persistent ? "already active" : "not persistent");
+        else if (operation)
+            operation_start(operation, true);
+    }
+    int error = call_forward(call);
+    for (int i = 0; i < batch.count; i++) {
+        struct operation *operation = batch.operations[i];
+        if (!operation)
+            continue;
+        hold_look(operation->holds, call->site);
+        // Open MPI replaces a persistent request whose last message is still on its way.
+        if (!error && operation->handle->value != HANDLE_WORD(batch.requests[i])) {
+            put_back(operation);
+            operation_move(operation, &batch.requests[i]);
+            batch.operations[i] = NULL;
+        }
+    }
+    end_batch(&batch);
+    return error;
+}
+
+// Any thread may cancel a request or ask about it, even one that another thread waits for.
+static struct operation *peek(MPI_Request request)
+{
+    const struct handle *handle = handle_find(HANDLE_REQUEST, HANDLE_WORD(request));
+    return handle ? ((struct operation *)handle->object)->previous : NULL;
+}
+
+int handle_cancel(struct call *call)
+{
+    MPI_Request request = *ARGUMENT(call, 0, MPI_Request *);
+    struct operation *operation = peek(request);
+    if (request == MPI_REQUEST_NULL)
+        report_invalid(call, "the request is MPI_REQUEST_NULL");
+    if (operation && operation->kind == OPERATION_COLLECTIVE && operation->handle->references == 1)
+        report_call(call, FAULT_MPI_REQUEST, operation->site, "a collective cannot be cancelled");
+    for (int i = 0; operation && i < operation->handle->references;
+         i++, operation = operation->next) {
+        if (operation->kind == OPERATION_SEND && operation->is_followed)
+            message_withdraw(operation->comm, &operation->departure);
+        if (operation_shown(operation))
+            operation_shown(operation)->is_done = true;
+        operation->is_cancelled = true;
+    }
+    return call_forward(call);
+}
+
+int handle_request_status(struct call *call)
+{
+    MPI_Status own;
+    if ((MPI_Status *)*call->status == MPI_STATUS_IGNORE)
+        *call->status = (word)&own;
+    int error = call_forward(call);
+    struct operation *operation =
+        !error && *ARGUMENT(call, 1, int *) ? peek(ARGUMENT(call, 0, MPI_Request)) : NULL;
+    for (int i = 0; operation && i < operation->handle->references;
+         i++, operation = operation->next)
+        if (!operation->user)
+            operation_finish(operation, (struct ending){call->site, (MPI_Status *)*call->status});
+    return error;
+}
+
+static void let_go(struct call *call, struct operation *operation, MPI_Request request)
+{
+    MPI_Status status;
+    int is_done = false;
+    if (operation->kind == OPERATION_COLLECTIVE && !operation->is_persistent)
+        report_call(call, FAULT_MPI_REQUEST, operation->site,
+                    "a collective's request must be completed, not freed");
+    if (operation->kind == OPERATION_SEND)
+        checker.board->detached_bytes = data_bytes(&operation->data);
+    if (operation->kind == OPERATION_RECEIVE) {
+        if (!operation->is_cancelled)
+            report(FAULT_MPI_RECEIVE_FREED, call->site, party_here(operation->site), "%s", "");
+        PMPI_Request_get_status(request, &is_done, &status);
+        checker.board->hidden_transfers += !is_done;
+    }
+    operation_finish(operation, (struct ending){.status = is_done ? &status : NULL});
+}
+
+int handle_request_free(struct call *call)
+{
+    struct operation *operation = NULL;
+    struct batch batch;
+    begin_batch(call, &batch, &operation);
+    if (*batch.requests == MPI_REQUEST_NULL)
+        report_invalid(call, "the request is MPI_REQUEST_NULL");
+    if (operation) {
+        settle_doubts(&batch, false);
+        put_back(operation);
+        if (operation->is_followed)
+            let_go(call, operation, *batch.requests);
+        operation_retire(operation);
+    }
+    return call_forward(call);
+}

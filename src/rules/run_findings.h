@@ -1,0 +1,41 @@
+// What the rules of `run` share: the report being written, and how ranks and places go into it.
+#pragma once
+
+#include "facts/run_facts.h"
+#include "report/report.h"
+
+struct run_case {
+    struct arena *arena;
+    const struct run_facts *facts;
+    struct report *report;
+};
+
+// The summary ends with the ranks, and the hosts if the job has several. NULLs are left out.
+struct finding *run_case_add(const struct run_case *run, enum code code, enum severity severity,
+                             const char *headline, run_processes involved, const char *cure);
+// Does nothing for an unknown place, or one that the finding already has under that label.
+void run_case_locate(const struct run_case *run, struct finding *finding, place_id place,
+                     const char *label);
+
+// "solver.c:41", or a module and an offset.
+const char *run_case_where(const struct run_case *run, place_id place);
+// "rank 3" or "ranks 0-2". Sorts the list.
+const char *ranks_phrase(struct arena *arena, numbers *ranks);
+// NULL if that rank of the process's job was not heard.
+struct run_process *run_case_peer(const struct run_case *run, const struct run_process *process,
+                                  int64_t rank);
+
+// An event and the process that it was seen in.
+struct sighted_event {
+    struct run_process *process;
+    struct mpi_event event;
+};
+typedef VEC(struct sighted_event) sighted_events;
+
+// One topic each.
+void mpi_variables_judge(const struct run_case *run, sighted_events *events);
+void mpi_events_judge(const struct run_case *run, sighted_events events);
+void mpi_deadlock_judge(const struct run_case *run);
+void mpi_positions_tell(const struct run_case *run);
+void mpi_buffering_judge(const struct run_case *run, run_processes ranks);
+void run_messages_list(const struct run_case *run, run_processes ranks);

@@ -1,0 +1,121 @@
+#include "rules/run_rules.h"
+
+#include "rules/run_findings.h"
+
+#include <stdlib.h>
+
+static int by_rank(const void *a, const void *b)
+{
+    const struct run_news *first = &(*(struct run_process *const *)a)->seen,
+                          *second = &(*(struct run_process *const *)b)->seen;
+    return (first->rank > second->rank) - (first->rank < second->rank);
+}
+
+static void add_gap_of_ranks(const struct run_case *run, const char *what, numbers ranks,
+                             const char *why)
+{
+    if (ranks.count)
+        gaps_add(run->arena, &run->report->not_checked,
+                 text_format(run->arena, "%s on %s", what, ranks_phrase(run->arena, &ranks)), why);
+}
+
+// Returns whether every rank was checked to the end.
+static bool add_gaps(const struct run_case *run)
+{
+    struct arena *arena = run->arena;
+    const struct run_facts *facts = run->facts;
+    struct report *report = run->report;
+    numbers unchecked = {0}, threaded = {0}, unfinished = {0}, unheard = {0};
+    struct map heard = {0};
+    int64_t size = 0;
+    bool is_alone = false;
+    vec_each (process, facts->processes) {
+        const struct run_news *seen = &(*process)->seen;
+        vec_each (gap, seen->gaps)
+            gaps_add(arena, &report->not_checked, gap->what, gap->why);
+        numbers *list = !seen->has_checker               ? &unchecked
+                        : seen->phase != PHASE_FINALIZED ? &unfinished
+                        : seen->has_many_callers         ? &threaded
+                                                         : NULL;
+        if (list && (seen->has_checker || !seen->gaps.count))
+            vec_push(arena, list, seen->rank);
+        is_alone |= !seen->job;
+        *map_slot_bytes(arena, &heard, &seen->rank, sizeof seen->rank) = *process;
+        size = seen->size > size ? seen->size : size;
+    }
+    for (int64_t rank = 0; rank < size; rank++)
+        if (!*map_slot_bytes(arena, &heard, &rank, sizeof rank))
+            vec_push(arena, &unheard, rank);
+    vec_each (gap, facts->gaps)
+        gaps_add(arena, &report->not_checked, gap->what, gap->why);
+    const char *const no_call = "no call reached a checker: the program uses no MPI, links it "
+                                "statically, or has one whose ABI is not built in";
+    if (size)
+        add_gap_of_ranks(run, "the use of MPI", unchecked, no_call);
+    else if (unchecked.count || !facts->processes.count)
+        gaps_add(arena, &report->not_checked, "the use of MPI",
+                 unchecked.count ? no_call : "no rank was heard from");
+    add_gap_of_ranks(
+        run, "the use of MPI", unheard,
+        "no news came: they never started, or their standard error does not reach the launcher's");
+    add_gap_of_ranks(run, "reliance on buffering", threaded, "several threads call MPI there");
+    add_gap_of_ranks(run, "leaks, lost messages and reliance on buffering", unfinished,
+                     "MPI_Finalize was not completed");
+    if (facts->end == RUN_NEVER_MET)
+        gaps_add(arena, &report->not_checked, "the job",
+                 "it was ended in MPI_Init, where its checkers waited for ranks that have none");
+    return size && !is_alone && !unfinished.count && !unheard.count;
+}
+
+static bool has_finding(const struct report *report, const char *codes)
+{
+    vec_each (finding, report->findings)
+        if (finding->severity == SEVERITY_ERROR && text_among(finding->code, codes))
+            return true;
+    return false;
+}
+
+struct report run_rules_judge(struct arena *arena, const struct run_facts *facts)
+{
+    struct run_facts sorted = *facts;
+    sorted.processes = vec_clone(arena, facts->processes);
+    qsort(sorted.processes.items, sorted.processes.count, sizeof(void *), by_rank);
+    // The status of a job that jobdoctor ended says nothing.
+    struct run_section *section =
+        ARENA_NEW(arena, struct run_section, facts->end >= RUN_DEADLOCKED ? 0 : facts->status);
+    struct report report = {.run = section};
+    const struct run_case run = {arena, &sorted, &report};
+    struct map hosts = {0};
+    vec_each (process, sorted.processes) {
+        const struct run_news *seen = &(*process)->seen;
+        if (map_mark(arena, &hosts, seen->host))
+            vec_push(arena, &report.hosts, seen->host);
+        section->ranks += seen->has_checker;
+        section->calls += seen->calls;
+        section->mpi = seen->library && *seen->library
+                           ? text_replace(arena, seen->library, "\t", " ")
+                           : section->mpi;
+    }
+    strings_sort(report.hosts);
+
+    sighted_events events = {0};
+    mpi_variables_judge(&run, &events);
+    mpi_events_judge(&run, events);
+    if (facts->end == RUN_DEADLOCKED)
+        mpi_deadlock_judge(&run);
+    if (facts->end == RUN_INTERRUPTED)
+        mpi_positions_tell(&run);
+    numbers jobs = run_jobs(arena, sorted.processes);
+    vec_each (job, jobs) {
+        run_processes ranks = run_ranks_of(arena, sorted.processes, *job);
+        if (!has_finding(&report, "mpi-collective-mismatch mpi-concurrent-collective mpi-deadlock"))
+            mpi_buffering_judge(&run, ranks);
+        run_messages_list(&run, ranks);
+    }
+    bool is_whole = add_gaps(&run);
+    report.all_clear = text_format(arena, "no mistake in %lld MPI call%s on %lld rank%s",
+                                   (long long)section->calls, text_plural((size_t)section->calls),
+                                   (long long)section->ranks, text_plural((size_t)section->ranks));
+    report_conclude(arena, &report, !is_whole || facts->end != RUN_ENDED || facts->status);
+    return report;
+}

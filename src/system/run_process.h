@@ -1,0 +1,37 @@
+// Processes that are watched, and must behave just as if they were not.
+#pragma once
+
+#include "base/text.h"
+
+struct process_status {
+    bool is_alive, is_stopped;
+    int threads;
+};
+
+struct process_status process_status(int pid);
+
+// Becomes the program, with the signal settings that jobdoctor has changed put back.
+// If it cannot, it says why and exits as a shell would.
+_Noreturn void process_become(struct arena *arena, const char *path, strings words,
+                              strings environment);
+
+// Returns true in a new process that is nobody's child, that no signal to the caller's group
+// reaches, and that holds no descriptor but standard error and `kept`.
+bool process_detach(numbers kept);
+
+// The command that `run` starts. It shares our standard input and output.
+struct job_process {
+    int pid, status; // as a shell reports it
+    bool has_ended;
+    int signals;     // readable when job_process_attend has work
+    int errors;      // its standard error, if that is filtered; otherwise -1
+    int stop_signal; // the first that asked it to end
+};
+
+// False if it could not be started, which leaves the reason in errno.
+bool job_process_start(struct arena *arena, struct job_process *job, const char *path,
+                       strings words, strings environment, bool filters_errors);
+// Notices its end, and passes on the signals that were meant for it.
+void job_process_attend(struct job_process *job);
+// Whether it, or anything that it left behind, is still running.
+bool job_process_has_remains(void);
