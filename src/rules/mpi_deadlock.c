@@ -60,6 +60,7 @@ static numbers find_cycle(struct arena *arena, run_processes ranks,
                           const struct blockage *blockages, int64_t rank)
 {
     numbers path = {0};
+    vec_reserve(arena, &path, ranks.count);
     size_t *position = arena_alloc(arena, ranks.count * sizeof *position);
     for (; rank >= 0 && !position[rank]; rank = blockages[rank].culprit) {
         vec_push(arena, &path, rank);
