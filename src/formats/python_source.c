@@ -16,6 +16,7 @@ struct block {
     size_t indent;
     enum python_reach reach;
     bool is_try, is_handler;
+    bool leaves_it_to_else;
     bool catches_imports, gives_up; // of a handler
     size_t first, end;              // the statements of the try block
 };
@@ -29,7 +30,7 @@ struct scanner {
     struct block blocks[DEEPEST_BLOCK];
     size_t depth;
     bool imports_by_call;
-    struct block last_try;
+    struct block last_try, last_closed;
     struct python_source source;
 };
 
@@ -78,7 +79,7 @@ static bool opens_block(struct bytes text)
                                            "class", "try",     "except", "with", "while",
                                            "async", "finally", "match",  "case"};
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (text.data[0] == keywords[i][0] && starts_with_word(text, keywords[i]))
+        if (text.data[0] == (unsigned char)keywords[i][0] && starts_with_word(text, keywords[i]))
             return true;
     return false;
 }
@@ -159,6 +160,7 @@ static void close_blocks(struct scanner *scanner, size_t indent)
 {
     while (scanner->depth && scanner->blocks[scanner->depth - 1].indent >= indent) {
         struct block *block = &scanner->blocks[--scanner->depth];
+        scanner->last_closed = *block;
         if (block->is_try)
             block->end = scanner->source.statements.count;
         if (block->is_try || block->is_handler)
@@ -170,11 +172,25 @@ static void close_blocks(struct scanner *scanner, size_t indent)
     }
 }
 
+enum truth { TRUTH_UNKNOWN, TRUTH_HOLDS, TRUTH_FAILS };
+
+// NumPy and its kin put their whole __init__ behind a test of __NUMPY_SETUP__.
+static enum truth known_truth(const struct scanner *scanner, struct bytes test)
+{
+    bool is_negated = mentions(test, "not ") || mentions(test, "!=");
+    bool asks_for_main = mentions(test, "__name__") && mentions(test, "__main__");
+    if (mentions(test, " and ") || mentions(test, " or ") ||
+        !(asks_for_main || mentions(test, "TYPE_CHECKING") || mentions(test, "_SETUP__")))
+        return TRUTH_UNKNOWN;
+    return (asks_for_main && scanner->is_main) != is_negated ? TRUTH_HOLDS : TRUTH_FAILS;
+}
+
 static void open_block(struct scanner *scanner, struct clause head)
 {
     struct bytes text = head.text;
     struct block block = {head.indent, PYTHON_MAYBE, .first = scanner->source.statements.count};
     bool is_if = starts_with_word(text, "if");
+    enum truth known;
     if (starts_with_word(text, "except")) {
         block = (struct block){head.indent, PYTHON_OPTIONAL, .is_handler = true,
                                .first = scanner->last_try.first, .end = scanner->last_try.end};
@@ -182,10 +198,13 @@ static void open_block(struct scanner *scanner, struct clause head)
                                 mentions(text, "Exception") || mentions(text, "OSError");
     } else if (mentions(text, "suppress(")) {
         block.reach = PYTHON_OPTIONAL;
-    } else if (is_if && mentions(text, "TYPE_CHECKING") && !mentions(text, "not ")) {
-        block.reach = PYTHON_NEVER;
-    } else if (is_if && mentions(text, "__name__") && mentions(text, "__main__")) {
-        block.reach = scanner->is_main ? PYTHON_ALWAYS : PYTHON_NEVER;
+    } else if (is_if && (known = known_truth(scanner, text)) != TRUTH_UNKNOWN) {
+        block.reach = known == TRUTH_HOLDS ? PYTHON_ALWAYS : PYTHON_NEVER;
+        block.leaves_it_to_else = known == TRUTH_FAILS;
+    } else if (starts_with_word(text, "else") && scanner->last_closed.leaves_it_to_else) {
+        block.reach = PYTHON_ALWAYS;
+    } else if (starts_with_word(text, "def") || starts_with_word(text, "async")) {
+        block.reach = PYTHON_LATER;
     } else if ((block.is_try = starts_with_word(text, "try")) || starts_with_word(text, "with") ||
                starts_with_word(text, "class")) {
         block.reach = PYTHON_ALWAYS;

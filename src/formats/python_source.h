@@ -6,7 +6,8 @@
 // In order of falling certainty.
 enum python_reach {
     PYTHON_ALWAYS,   // it runs when the module does, and a failure is not survived
-    PYTHON_MAYBE,    // under a condition, or in a function
+    PYTHON_MAYBE,    // under a condition
+    PYTHON_LATER,    // in a function
     PYTHON_OPTIONAL, // its failure is caught
     PYTHON_NEVER,    // it is for type checkers, or for when the module is the program
 };

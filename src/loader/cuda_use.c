@@ -1,6 +1,7 @@
 #include "base/path.h"
 #include "formats/elf_sections.h"
 #include "loader/cuda.h"
+#include "loader/python.h"
 
 #include <stdlib.h>
 
@@ -159,8 +160,9 @@ static void open_parts(struct process *process, struct loaded *object)
     vec_each (part, parts) {
         // Some releases look beside themselves, whatever their run path says.
         struct opening opening = process_open(
-            process,
-            (struct open_request){*part, object, .package_folders = STRINGS(object->origin)});
+            process, (struct open_request){*part, object, .binds_now = true,
+                                           .package_folders = STRINGS(object->origin)});
+        python_note_hidden_bundles(process, &opening);
         process_keep(
             process, opening,
             (struct fault){.weight = object->needed_by == process->program && !object->is_opened

@@ -90,23 +90,42 @@ static enum weight weigh(struct opening opening, enum java_certainty certainty, 
     return is_harmless ? WEIGHT_REMARK : WEIGHT_RISK;
 }
 
-static void follow_load(struct java_run *run, const struct java_load *load)
+static const char *place_in(struct arena *arena, const char *class_name)
 {
-    struct opening opening = java_open_load(run, load);
-    java_keep(&run->java, opening, weigh(opening, load->certainty, is_intended(run, load)),
-              text_format(run->arena, "%s(\"%s\") in %s",
-                          load->kind == JAVA_LOAD_PATH ? "System.load" : "loadLibrary", load->name,
-                          java_dotted(run->arena, load->class_name)));
+    return text_format(arena, " in %s", java_dotted(arena, class_name));
 }
 
-// Loaders try the library path first and then unpack their own, so that first miss is no news.
-static void forget_miss(struct process *process, const char *name)
+// Loaders try one name or place after another, so a miss before a hit is no news.
+static void forget_misses(struct process *process, const char *name, const char *place)
 {
     for (size_t i = process->faults.count; i--;) {
         const struct fault *fault = &process->faults.items[i];
-        if (fault->weight == WEIGHT_REMARK && fault->is_opened && text_equal(fault->name, name))
+        if (fault->weight == WEIGHT_REMARK && fault->is_opened &&
+            (text_equal(fault->name, name) ||
+             (fault->occasion && text_ends(fault->occasion, place))))
             vec_remove(&process->faults, i, 1);
     }
+}
+
+static void follow_loads(struct java_run *run, bool is_under_open_mpi)
+{
+    struct arena *arena = run->arena;
+    strings successes = {0};
+    vec_each (load, run->reach.loads) {
+        if (load->kind == JAVA_LOAD_JAVACPP ||
+            (is_under_open_mpi && text_equal(load->name, "mpi_java")))
+            continue;
+        const char *place = place_in(arena, load->class_name);
+        struct opening opening = java_open_load(run, load);
+        java_keep(&run->java, opening, weigh(opening, load->certainty, is_intended(run, load)),
+                  text_format(arena, "%s(\"%s\")%s",
+                              load->kind == JAVA_LOAD_PATH ? "System.load" : "loadLibrary",
+                              load->name, place));
+        if (opening.succeeds)
+            vec_push(arena, &successes, place);
+    }
+    vec_each (place, successes)
+        forget_misses(run->java.process, NULL, *place);
 }
 
 static void discover(struct java_run *run, struct java_native native)
@@ -115,27 +134,32 @@ static void discover(struct java_run *run, struct java_native native)
     if (!java_discover(run, native, &opening))
         return;
     if (opening.object)
-        forget_miss(run->java.process, path_name(opening.object->name));
+        forget_misses(run->java.process, path_name(opening.object->name),
+                      place_in(run->arena, native.class->name));
     java_keep(&run->java, opening, weigh(opening, native.certainty, false),
               text_format(run->arena, "the first use of %s",
                           java_dotted(run->arena, native.class->name)));
 }
 
-// A load whose failure seemed survivable is not, if its methods are called all the same.
+// A load whose failure seemed survivable is not, if its methods are called all the same. Where
+// other loads have computed names, one of those might still supply them.
 static void blame_failed_loads(struct java_run *run, struct java_native native)
 {
     struct process *process = run->java.process;
-    const char *class_name = java_dotted(run->arena, native.class->name);
-    const char *place = text_format(run->arena, " in %s", class_name);
+    const char *place = place_in(run->arena, native.class->name);
+    const char *remark =
+        text_format(run->arena, "the program goes on to call %s.%s, a native method",
+                    java_dotted(run->arena, native.class->name), native.method->name);
+    enum weight weight = run->reach.computes_names ? WEIGHT_RISK : WEIGHT_FATAL;
     // The class's own loads are the suspects, if it has any.
-    for (int pass = 0; pass < 2 && !faults_count_fatal(process->faults); pass++) {
-        vec_each (fault, process->faults) {
-            if (!fault->occasion || (!pass && !text_ends(fault->occasion, place)))
-                continue;
-            fault->weight = WEIGHT_FATAL;
-            strings_addf(run->arena, &fault->remarks,
-                         "the program goes on to call %s.%s, a native method", class_name,
-                         native.method->name);
+    bool has_own = false;
+    vec_each (fault, process->faults)
+        has_own |= fault->occasion && text_ends(fault->occasion, place);
+    vec_each (fault, process->faults) {
+        if (fault->weight > weight && fault->occasion &&
+            (!has_own || text_ends(fault->occasion, place))) {
+            fault->weight = weight;
+            vec_push(run->arena, &fault->remarks, remark);
         }
     }
 }
@@ -155,10 +179,12 @@ static void bind_native(struct java_run *run, struct java_native native, struct 
         library = vec_last(java->libraries);
     if (library)
         java_check_method(java, library, native);
-    else if (java->has_failed_load && !computes_names && native.certainty == JAVA_SURE &&
-             !java_supplies(java, native))
+    if (library || faults_count_fatal(java->process->faults) || java_supplies(java, native))
+        return;
+    // A library in a jar that registers its own methods has no symbols to be known by.
+    if (java->has_failed_load && native.certainty == JAVA_SURE && !java->bundled.count)
         blame_failed_loads(run, native);
-    else if (!faults_count_fatal(java->process->faults))
+    if (!faults_count_fatal(java->process->faults))
         gaps_add(run->arena, &java->process->gaps,
                  text_format(run->arena, "the native methods of %s", java_dotted(run->arena, name)),
                  "the library that has them was not identified");
@@ -217,10 +243,7 @@ void java_follow_command(struct process *process, strings words, bool is_under_o
     }
     vec_append(arena, &facts->own_folders, text_words(arena, run.command.library_path, ":"));
     run.reach = java_reach_from(process, run.command.roots, run.command.main_class);
-    vec_each (load, run.reach.loads)
-        if (load->kind != JAVA_LOAD_JAVACPP &&
-            !(is_under_open_mpi && text_equal(load->name, "mpi_java")))
-            follow_load(&run, load);
+    follow_loads(&run, is_under_open_mpi);
     bind_natives(&run);
     fold_into_stale_copies(process);
     vec_each (fault, process->faults)

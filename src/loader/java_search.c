@@ -239,6 +239,8 @@ bool java_discover(struct java_run *run, struct java_native native, struct openi
         *opening = open_unpacked(run, path, run->reach.reuses_unpacked);
     } else if ((path = find_exporter(run, list_loose(run), prefix))) {
         *opening = open_by_name(run, files_absolute(arena, run->request->files, path));
+        gaps_add(arena, &run->java.process->gaps, text_format(arena, "whether Java picks %s", path),
+                 "it has the native methods, but the name to load is computed");
     } else if (uses_javacpp(run, native.class)) {
         const char *name = path_name(native.class->name);
         *opening =

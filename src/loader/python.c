@@ -191,15 +191,19 @@ static bool is_bundled_name(const char *name)
                         "*-[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f].so*");
 }
 
-// Excuses what something outside the package could supply.
+// Whether something outside the package, other than the system's runtime, could put it right.
+static bool is_external(const struct fault *fault)
+{
+    if (fault->kind == FAULT_LIBRARY_MISSING || fault->kind == FAULT_VERSION_MISSING)
+        return !is_bundled_name(fault->name) &&
+               !text_matches(fault->name, "libc.so* libm.so* libstdc++.so*");
+    return fault->kind == FAULT_SYMBOL_UNDEFINED && !fault->name && !fault->provider;
+}
+
 static void excuse_missing(struct arena *arena, faults list, const char *why)
 {
     vec_each (fault, list) {
-        bool is_external =
-            fault->kind == FAULT_LIBRARY_MISSING
-                ? !is_bundled_name(fault->name)
-                : fault->kind == FAULT_SYMBOL_UNDEFINED && !fault->name && !fault->provider;
-        if (!is_external || fault->weight == WEIGHT_REMARK)
+        if (!is_external(fault) || fault->weight == WEIGHT_REMARK)
             continue;
         fault->weight = WEIGHT_REMARK;
         vec_push(arena, &fault->remarks, why);
@@ -258,9 +262,9 @@ struct loaded *python_follow_package(struct process *process, const char *site, 
                              : (strings){0};
     struct loaded *last = NULL;
     const struct python_package *owner = python_package_of(&python, package);
-    bool are_optional = extensions.count > 1 &&
-                        (has_core || count_failures(&python, owner, extensions, neighbours) <=
-                                         extensions.count / 4);
+    bool are_optional =
+        extensions.count > 1 &&
+        (has_core || 2 * count_failures(&python, owner, extensions, neighbours) < extensions.count);
     vec_each (path, extensions) {
         struct opening opening = python_open(&python, owner, *path, neighbours);
         const struct image *image = opening.object->image;

@@ -106,7 +106,8 @@ struct python_package *python_package_of(struct python *python, const char *modu
 static void open_extension(struct python *python, const char *name, strings variants,
                            struct python_origin origin)
 {
-    const struct python_package *package = python_package_of(python, name);
+    struct python_package *package = python_package_of(python, name);
+    package->has_core = true;
     size_t chosen = 0;
     for (size_t i = 0; variants.count > 1 && i < variants.count; i++) {
         struct opening trial = python_open(python, package, variants.items[i], (strings){0});
@@ -220,6 +221,20 @@ static bool is_installed(const struct python *python, const char *file)
     return false;
 }
 
+// A package may keep its core behind a condition. Its other conditional imports are options.
+static void defer_own_import(struct python *python, struct python_statement statement,
+                             const char *package_name, struct python_origin origin)
+{
+    size_t top = strcspn(package_name, ".");
+    if (*statement.module != '.' && (strcspn(statement.module, ".") != top ||
+                                     strncmp(statement.module, package_name, top) != 0))
+        return;
+    statement.module = text_copy(python->arena, statement.module);
+    statement.names =
+        text_words(python->arena, strings_join(python->arena, statement.names, " "), " ");
+    vec_add(python->arena, &python->deferred, statement, package_name, origin);
+}
+
 void python_run_source(struct python *python, struct bytes content, const char *file,
                        const char *package_name, bool is_main, struct python_origin origin)
 {
@@ -245,6 +260,8 @@ void python_run_source(struct python *python, struct bytes content, const char *
             run_statement(python, statement, package_name, origin);
         else if (statement->reach != PYTHON_NEVER && is_users)
             vec_add(python->arena, &python->deferred, *statement, package_name, origin);
+        else if (statement->reach == PYTHON_MAYBE && package->folder && !package->has_core)
+            defer_own_import(python, *statement, package_name, origin);
     }
     arena_destroy(scratch);
 }
@@ -258,7 +275,8 @@ void python_run_deferred(struct python *python)
             bool is_optional =
                 item.statement.reach == PYTHON_OPTIONAL || item.origin.weight == WEIGHT_REMARK;
             item.origin.weight = is_optional ? WEIGHT_REMARK : WEIGHT_RISK;
-            if (item.origin.weight == weight)
+            if (item.origin.weight == weight &&
+                (item.origin.is_users || !python_package_of(python, item.package_name)->has_core))
                 run_statement(python, &item.statement, item.package_name, item.origin);
         }
     }

@@ -8,6 +8,7 @@
 struct python_package {
     const char *folder; // NULL for a lone module or the user's script
     bool loads_libraries, sets_open_flags;
+    bool has_core; // importing it opens an extension of its own
 };
 
 // Where an import is written.
@@ -32,7 +33,7 @@ struct python {
     strings installed; // the part of the path that is not the user's own code
     struct map modules, listings, packages;
     struct python_package script;
-    VEC(struct python_deferred) deferred; // the user's imports that may or may not run
+    VEC(struct python_deferred) deferred; // imports that may or may not run
     int depth;
     bool path_is_uncertain;
     strings unfound;
@@ -42,7 +43,7 @@ struct python {
 
 void python_import(struct python *python, const char *name, struct python_origin origin);
 // `package_name` is what relative imports start from.
-void python_run_source(struct python *python, struct bytes source, const char *file,
+void python_run_source(struct python *python, struct bytes content, const char *file,
                        const char *package_name, bool is_main, struct python_origin origin);
 void python_run_deferred(struct python *python);
 // The file that `python -m name` runs, or NULL.

@@ -67,11 +67,11 @@ static bool differs(const struct image *a, const struct image *b)
 }
 
 // A wheel is tested with the libraries that it ships, and LD_LIBRARY_PATH beats its RUNPATH.
-static void note_hidden_bundle(struct python *python, const struct loaded *object,
+static void note_hidden_bundle(const struct process *process, const struct loaded *object,
                                struct opening *opening)
 {
-    struct arena *arena = python->arena;
-    const struct load_request *request = &python->process->request;
+    struct arena *arena = process->arena;
+    const struct load_request *request = &process->request;
     vec_each (fault, opening->faults)
         if (text_equal(fault->path, object->path) || (fault->symbols.count && !fault->name))
             return;
@@ -89,13 +89,18 @@ static void note_hidden_bundle(struct python *python, const struct loaded *objec
     }
 }
 
+void python_note_hidden_bundles(const struct process *process, struct opening *opening)
+{
+    const loaded_list loaded = process->objects;
+    for (size_t at = opening->first_object; at < loaded.count; at++)
+        if (loaded.items[at]->image && loaded.items[at]->route == ROUTE_LIBRARY_PATH)
+            note_hidden_bundle(process, loaded.items[at], opening);
+}
+
 void python_keep(struct python *python, struct opening opening, const char *occasion,
                  struct python_origin origin)
 {
-    const loaded_list loaded = python->process->objects;
-    for (size_t at = opening.first_object; at < loaded.count; at++)
-        if (loaded.items[at]->image && loaded.items[at]->route == ROUTE_LIBRARY_PATH)
-            note_hidden_bundle(python, loaded.items[at], &opening);
+    python_note_hidden_bundles(python->process, &opening);
     process_keep(python->process, opening,
                  (struct fault){.weight = origin.weight,
                                 .occasion = occasion,

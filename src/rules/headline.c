@@ -60,7 +60,7 @@ struct headline cause_headline(struct arena *arena, const struct cause *cause, c
     case CODE_SYMBOL_UNDEFINED:
         if (fault->kind == FAULT_METHOD_MISSING)
             return (struct headline){
-                text_format(arena, "%s does not match the Java code of %s", names, subject),
+                text_format(arena, "%s loads a %s that does not match its classes", subject, names),
                 text_format(arena, "the native method %s", describe_symbols(arena, fault))};
         if (fault->weight == WEIGHT_REMARK)
             return (struct headline){text_format(arena, "%s relies on its host", subject),

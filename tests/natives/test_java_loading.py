@@ -157,6 +157,12 @@ def test_indirect_ways_to_need_a_library(java, main, severity):
     )
 
 
+def test_loader_that_tries_several_names(java):
+    jni_library(java / "native/libsolver.so", "Java_app_Guessing_solve")
+    finding = java.is_broken(f"{START} app.Guessing", LINK_ERROR, "library-not-found", "warning")
+    assert java.check(java.is_repaired(finding)).findings == []
+
+
 def test_agent_library(java):
     helper = compile_library(java / "lib/libhelper.so", "int help(void) { return 0; }")
     jni_library(java / "libagent.so", "Agent_OnLoad", body="return help();", flags=[helper])

@@ -98,6 +98,31 @@ def test_finding_names_the_users_line(python, line_end):
     assert (place["file"], place["line"]) == (str(python / "mine.py"), 4)
 
 
+@pytest.mark.parametrize(
+    "source, severity",
+    [
+        (
+            "__FAST_SETUP__ = False\nif __FAST_SETUP__: pass\nelse:\n    from . import inner",
+            "error",
+        ),
+        ("import os\nif os.name == 'posix':\n    import fast.inner", "warning"),
+    ],
+)
+def test_package_keeps_its_core_behind_a_condition(python, source, severity):
+    install(python)
+    python.write(f"{SITE}/fast/__init__.py", source)
+    is_found_and_cured(python, "python -m fast", severity)
+
+
+def test_conditional_extension_beside_a_core(python):
+    install(python)
+    extension(python / SITE / "fast/_base.abi3.so")
+    python.write(
+        f"{SITE}/fast/__init__.py", "if not __file__: from . import inner\nimport fast._base"
+    )
+    assert python.is_healthy("python -m fast").findings == []
+
+
 def test_no_code_is_run(python):
     trap = "import os; os.mkdir('ran')\n"
     for name in "job.py", f"{SITE}/trap.pth", f"{SITE}/sitecustomize.py":

@@ -127,6 +127,20 @@ def test_hidden_bundle_whose_version_is_checked_at_run_time(pack):
     sole_alarm(pack.libs(SITE), "library-shadowed", "warning")
 
 
+def test_site_library_hides_a_part_that_cudnn_opens(pack):
+    source = """#include <dlfcn.h>
+        ask() { return ((int (*)())dlsym(dlopen("libcudnn_graph.so.9", RTLD_NOW), "part"))(); }"""
+    folder = pack / SITE / "nvidia/cudnn/lib"
+    cudnn = compile_library(folder / "libcudnn.so.9", source, "-Wl,-rpath,$ORIGIN")
+    for part in "graph", "ops":
+        compile_library(folder / f"libcudnn_{part}.so.9", "part() { return 6; }")
+    extension(pack / CORE, 'if (ask() < 6) puts("too old"), exit(1);', cudnn, BUNDLED)
+    pack.is_healthy(JOB)
+    pack.env["LD_LIBRARY_PATH"] = pack / "site"
+    compile_library(pack / "site/libcudnn_graph.so.9", "part() { return 5; }")
+    pack.is_repaired(pack.is_broken(JOB, "too old", "library-shadowed", "warning"))
+
+
 def test_interpreters_own_old_libstdcxx(pack):
     """A conda interpreter has an RPATH, which its extensions inherit and no variable beats."""
     require("patchelf", "g++")

@@ -73,6 +73,20 @@ class Careless {
     public static void main(String[] arguments) { Main.finish(Tolerant.solve()); }
 }
 
+class Guessing {
+    static native int solve();
+
+    public static void main(String[] arguments) {
+        try {
+            System.loadLibrary("solver64");
+        } catch (UnsatisfiedLinkError absent) {
+            if (arguments.length > 0) System.load(arguments[0]);
+            else System.loadLibrary("solver");
+        }
+        Main.finish(solve());
+    }
+}
+
 class Mangled_é {
     static class Inner {
         static native int add_up(int[] values, String unit);
