@@ -219,6 +219,9 @@ struct java_command java_command_read(struct process *process, strings words,
                                      i ? "Main-Class:" : "Start-Class:");
     if (reader.main && *reader.main && !text_ends(reader.main, ".java"))
         reader.command.main_class = text_replace(arena, reader.main, ".", "/");
+    else if (reader.jar && !reader.main && !process->faults.count)
+        vec_add(arena, &process->faults, FAULT_PROGRAM_INVALID, reader.jar, .path = reader.jar,
+                .detail = "its manifest names no Main-Class", .is_opened = true);
     else if (!process->faults.count)
         note_gap(&reader, "the native libraries that Java goes on to load",
                  "no compiled main class is named");

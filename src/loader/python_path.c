@@ -86,10 +86,11 @@ struct python_installation python_locate(struct arena *arena, const struct files
     const char *called = path_normalise(arena, files_absolute(arena, files, program));
     const char *real = files_real_path(arena, files, program);
     const char *venv = path_directory(arena, path_directory(arena, called));
+    bool is_virtual = glob_below(arena, files, venv, "pyvenv.cfg").count;
     strings settings = lines_of(&locator, path_join(arena, venv, "pyvenv.cfg"));
     real = real ? real : called;
     // A copied interpreter has no version in its name, but the environment's folder has.
-    strings own = settings.count ? glob_below(arena, files, venv, "lib/python3.*") : (strings){0};
+    strings own = is_virtual ? glob_below(arena, files, venv, "lib/python3.*") : (strings){0};
     const char *name = path_name(own.count == 1 ? own.items[0] : real);
     const char *const starts[] = {
         flags.ignores_environment ? NULL : environment_get(environment, "PYTHONHOME"),
@@ -101,7 +102,7 @@ struct python_installation python_locate(struct arena *arena, const struct files
     if (!prefix || flags.skips_site)
         return locator.found;
 
-    if (settings.count)
+    if (is_virtual)
         add_sites(&locator, venv);
     const char *shares = setting_in(arena, settings, "include-system-site-packages");
     if (shares && strcasecmp(shares, "true") != 0)

@@ -79,7 +79,8 @@ static const char *advise_without_remedy(struct arena *arena, const struct cause
         return "correct the name, or put the program at that path on every host";
     case FAULT_PROGRAM_FORBIDDEN:
     case FAULT_PROGRAM_INVALID:
-        return "name an executable program, or a script that has a #! line";
+        return fault->is_opened ? "give the jar with -cp, and name the main class"
+                                : "name an executable program, or a script that has a #! line";
     case FAULT_WRAPPER_REFUSES:
         return "change the wrapper's options to ones that this host allows";
     case FAULT_INTERPRETER_MISSING:

@@ -58,6 +58,11 @@ def test_absent_file(java, arguments):
     java.is_broken(f"{JAVA} {arguments}", "absent", "program-not-found")
 
 
+def test_jar_without_a_main_class(java):
+    write_archive(java / "plain.jar", manifest())
+    java.is_broken(f"{JAVA} -jar plain.jar", "no main manifest attribute", "program-not-executable")
+
+
 def test_absent_main_class_is_not_called_ok(java):
     report = java.check(f"{JAVA} -cp app.jar app.Absent")
     assert (report.status, report.verdict) == (3, "incomplete")

@@ -148,6 +148,13 @@ def test_places_for_packages(python, route):
     is_found_and_cured(python, "python -m fast")
 
 
+@pytest.mark.parametrize("settings", ["", "\ufeff\r\nInclude-System-Site-Packages=False\r\n"])
+def test_environments_settings_may_be_sparse(python, settings):
+    install(python)
+    python.write("venv/pyvenv.cfg", settings)
+    is_found_and_cured(python, "python -m fast")
+
+
 def test_environment_hides_the_user_site(python):
     install(python, f"home/.local/lib/python{VERSION}/site-packages")
     python.env["HOME"] = python / "home"
