@@ -1,7 +1,7 @@
 """Times `jobdoctor check` against the launcher's own time for /bin/true.
 
-Three hosts are measured inside tools/cluster: with its ssh look-alike, and with a real sshd where
-that is installed and we are root. Without private hosts, only one host is measured.
+Three and 32 hosts are measured inside tools/cluster: with its ssh look-alike, and with a real sshd
+and a real Slurm where those are installed and we are root.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from replay import build_job, job_environment
 from timing import JOBDOCTOR, REPOSITORY, Command, duration, interleave, machine, markdown_table
 
 CLUSTER = str(REPOSITORY / "tools/cluster")
@@ -23,36 +24,37 @@ HEADER = ["Launcher", "Hosts", "/bin/true", "check, healthy", "Ratio", "check, b
 class Mpi:
     name: str
     suffix: str
-    hosts_option: str
+    launcher: list[str]  # up to the list of hosts
     forwarding: list[str]
     dropping: list[str]
 
 
 MPIS = [
-    Mpi("Open MPI", "openmpi", "-H", forwarding=["-x", "LD_LIBRARY_PATH"], dropping=[]),
-    Mpi("MPICH", "mpich", "-hosts", forwarding=[], dropping=["-genvnone"]),
+    Mpi(
+        "Open MPI",
+        "openmpi",
+        ["mpirun.openmpi", "-H"],
+        forwarding=["-x", "LD_LIBRARY_PATH"],
+        dropping=[],
+    ),
+    Mpi("MPICH", "mpich", ["mpirun.mpich", "-hosts"], forwarding=[], dropping=["-genvnone"]),
 ]
 
 
-def build_jobs(folder: Path) -> None:
-    """Builds the demo's job for each MPI."""
-    demo, library = REPOSITORY / "demo", folder / "lib/libsolver.so.1"
-    library.parent.mkdir()
-    flags = ["-shared", "-fPIC", f"-Wl,-soname,{library.name}"]
-    subprocess.run(["cc", *flags, "-o", library, demo / "solver.c"], check=True)
-    for mpi in MPIS:
-        app = folder / f"app.{mpi.suffix}"
-        subprocess.run([f"mpicc.{mpi.suffix}", "-o", app, demo / "app.c", library], check=True)
+SLURM = Mpi("Slurm", "mpich", ["srun", "--mpi=pmi2", "-w"], [], dropping=["--export=NONE"])
+
+# The options of tools/cluster, and the share of the rounds that it gets.
+CLUSTERS = {
+    "3, ssh look-alike": (["--hosts", "3"], 1.0),
+    "3, sshd": (["--hosts", "3", "--sshd"], 0.4),
+    "32, ssh look-alike": (["--hosts", "32"], 0.4),
+    "32, slurmd": (["--hosts", "32", "--slurm"], 0.4),
+}
 
 
 def measure(mpi: Mpi, folder: Path, hosts: str, label: str, rounds: int) -> list[str]:
-    env = {
-        **os.environ,
-        "LD_LIBRARY_PATH": str(folder / "lib"),
-        "OMPI_ALLOW_RUN_AS_ROOT": "1",
-        "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    }
-    launch = [f"mpirun.{mpi.suffix}", mpi.hosts_option, hosts]
+    env = job_environment(folder)
+    launch = [*mpi.launcher, hosts]
     check, app = [JOBDOCTOR, "check", "--", *launch], str(folder / f"app.{mpi.suffix}")
     commands = {
         # Hydra can die of SIGPIPE when a rank ends before the end of its input is passed on.
@@ -73,35 +75,41 @@ def measure(mpi: Mpi, folder: Path, hosts: str, label: str, rounds: int) -> list
 
 
 def rows(folder: Path, rounds: int) -> Iterator[list[str]]:
-    for mpi in MPIS:
-        yield measure(mpi, folder, "localhost", "1", rounds)
-    for label, cluster in (("3, ssh look-alike", [CLUSTER]), ("3, sshd", [CLUSTER, "--sshd"])):
-        trial = subprocess.run([*cluster, "true"], capture_output=True, text=True)
-        if trial.returncode != 0:
-            print(f"not measured ({label}): {trial.stderr.strip()}", file=sys.stderr)
-            continue
-        again = [sys.executable, __file__, f"--rounds={rounds}", "--inside", str(folder), label]
-        command = [*cluster, "env", f"JOBDOCTOR={JOBDOCTOR}", *again]
-        for line in subprocess.check_output(command, text=True).splitlines():
+    yield measure(MPIS[0], folder, "localhost", "1", rounds)
+    # A launch of a few milliseconds needs more rounds to settle.
+    yield measure(MPIS[1], folder, "localhost", "1", 10 * rounds)
+    for label, (options, share) in CLUSTERS.items():
+        again = [sys.executable, __file__, f"--rounds={max(1, round(rounds * share))}"]
+        command = [CLUSTER, *options, "env", f"JOBDOCTOR={JOBDOCTOR}"]
+        if "--slurm" in options:
+            command += ["salloc", "--quiet", f"--nodes={options[1]}"]
+        done = subprocess.run(
+            [*command, *again, "--inside", str(folder), label], stdout=subprocess.PIPE, text=True
+        )
+        if done.returncode != 0:
+            print(f"not measured: {label}", file=sys.stderr)
+        for line in done.stdout.splitlines():
             yield line.split("\t")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=15, help="paired runs for each row")
+    parser.add_argument("--rounds", type=int, default=15, help="paired runs; slow rows get fewer")
     parser.add_argument("--inside", nargs=2, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
 
     if arguments.inside:
         folder, label = arguments.inside
-        for mpi in MPIS:
-            print(*measure(mpi, Path(folder), "n1,n2,n3", label, arguments.rounds), sep="\t")
+        hosts = ",".join(f"n{n + 1}" for n in range(int(label.partition(",")[0])))
+        for mpi in [SLURM] if "SLURM_JOB_ID" in os.environ else MPIS:
+            print(*measure(mpi, Path(folder), hosts, label, arguments.rounds), sep="\t")
         return
 
     with tempfile.TemporaryDirectory() as folder:
-        build_jobs(Path(folder))
+        for mpi in MPIS:
+            build_job(Path(folder), mpi.suffix)
         table = markdown_table(HEADER, list(rows(Path(folder), arguments.rounds)))
-    print(f"{machine()}; medians of {arguments.rounds} paired runs.\n\n{table}")
+    print(f"{machine()}; medians of paired runs.\n\n{table}")
 
 
 if __name__ == "__main__":

@@ -98,3 +98,4 @@ sources = files(
   'system/zip.c',
 )
 subdir('loader')
+subdir('launch')

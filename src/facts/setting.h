@@ -17,13 +17,16 @@ struct mpi_library {
 struct interface {
     const char *name, *address;
     const char *network; // "10.0.0.0/24"
+    bool is_idle;        // it has no carrier, like a bridge with no container
 };
 typedef VEC(struct interface) interfaces;
+
+enum file_role { FILE_LIBRARY, FILE_PROGRAM, FILE_INTERPRETER, FILE_INPUT };
 
 // What tells two files apart, where the loading facts have no build ID for them.
 struct fingerprint {
     const char *name, *path, *digest;
-    bool is_program;
+    enum file_role role;
 };
 
 struct setting {
@@ -36,8 +39,9 @@ struct setting {
 
     int64_t cpu_count;
     interfaces interfaces;
+    bool has_routes; // to other networks, besides the default one
     const char *rdma_device;
-    int64_t locked_memory;          // the limit in bytes; -1 if there is none
+    int64_t locked_memory, stack;   // the limits in bytes; -1 if there is none
     VEC(struct loading) transports; // plug-ins that are wanted here and cannot load
 
     const char *driver_version;
@@ -50,6 +54,9 @@ extern const struct record_type setting_record;
 const char *mpi_family_name(enum mpi_family family);
 // From the soname alone, which cannot tell versions or vendors of one ABI apart.
 enum mpi_family mpi_family_of_name(const char *soname);
+
+// The variable that names the interfaces to use; NULL for Open MPI, which has parameters.
+const char *interface_variable_of(enum mpi_family family);
 
 // The names in setting.variables.
 extern const char setting_variable_names[];

@@ -8,6 +8,7 @@
 struct sighting {
     const char *host;   // NULL where no host is in question, as under `libs`
     int64_t rank, size; // size is 0 if the rank is not known
+    int64_t local_size; // the ranks on its host; 0 if that is not known
     int64_t segment;
     const char *wanted_directory, *directory_error;
     const char *directory;   // where it starts; NULL if it cannot
@@ -27,6 +28,7 @@ struct silence {
     bool timed_out;
     bool was_alone; // the host was also asked by itself
     strings output; // what the launcher said
+    strings absent; // with no host to blame: those that did not answer when others did
 };
 
 struct survey {
@@ -35,7 +37,7 @@ struct survey {
     const char *local_host;
     double timeout;
     sightings sightings;
-    struct sighting *home; // the launching shell's own view, if no rank ran there
+    struct sighting *home; // the launching shell's own view, if no rank loads there
     VEC(struct silence) silences;
     bool may_oversubscribe; // the command says so
     bool agent_was_sent;    // some host lacks jobdoctor

@@ -11,8 +11,10 @@ enum wish_kind {
     WISH_NETWORK,    // `mpi` should use only the network or interface `value`
     WISH_VARIABLES,  // `edits` that forward settings
     WISH_TRANSPORT,  // `edits` that let a transport load
-    WISH_UNBIND,     // the ranks should have `value` processors each
+    WISH_UNBIND,     // the ranks should have `number` processors each
     WISH_OWN_LIMITS, // the ranks should keep their hosts' limits
+    WISH_OWN_CARDS,  // the ranks should be spread over `number` cards on each host
+    WISH_SPREAD,     // no host should have more than `number` ranks
 };
 
 struct segment_edit {
@@ -23,6 +25,7 @@ struct segment_edit {
 struct wish {
     enum wish_kind kind;
     const char *value;
+    int64_t number;
     const struct mpi_library *mpi;
     VEC(struct segment_edit) edits;
     size_t error_count; // the findings that it would cure, among the errors

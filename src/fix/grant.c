@@ -52,6 +52,18 @@ static const char *apply_edits(struct arena *arena, const struct survey *survey,
     return wording_of_edits(arena, all);
 }
 
+static void add_option(struct arena *arena, struct launch_line *line, strings words)
+{
+    segment_add_option(arena, line->launcher, line->segments.items, words);
+}
+
+// srun takes the last of two options that say the same.
+static void add_last_option(struct arena *arena, struct launch_line *line, const char *word)
+{
+    vec_push(arena, &line->segments.items[0].options,
+             option_read(arena, line->launcher, STRINGS(word)));
+}
+
 static const char *change_launcher(struct arena *arena, const struct survey *survey,
                                    const struct wish *wish, int way, struct launch_line *line)
 {
@@ -59,12 +71,15 @@ static const char *change_launcher(struct arena *arena, const struct survey *sur
     if (line->launcher->family == LAUNCHER_SLURM && !way--) {
         const char *word = strings_contain(mpi->protocols, "pmi") ? "--mpi=pmi2" : "--mpi=pmix";
         line_drop_options(line, ROLE_PROTOCOL);
-        segment_add_option(arena, line->launcher, line->segments.items, STRINGS(word));
+        add_option(arena, line, STRINGS(word));
         return text_format(arena, "give srun %s", word);
     }
-    if ((size_t)way >= mpi->launchers.count || line_needs_allocation(line) ||
-        !line_translate(arena, line, mpi->launchers.items[way], survey->sightings))
+    // Each launcher is tried twice: Open MPI alone refuses more ranks than cores, unless told.
+    if ((size_t)way / 2 >= mpi->launchers.count || line_needs_allocation(line) ||
+        !line_translate(arena, line, mpi->launchers.items[way / 2], survey->sightings))
         return NULL;
+    if (way % 2 && line->launcher->family == LAUNCHER_OPEN_MPI)
+        add_option(arena, line, STRINGS("--oversubscribe"));
     return text_format(arena, "use %s's own launcher", mpi_family_name(mpi->family));
 }
 
@@ -72,20 +87,75 @@ static const char *unbind(struct arena *arena, const struct wish *wish, struct l
 {
     const struct launcher *launcher = line->launcher;
     line_drop_options(line, ROLE_BINDING);
+    vec_each (segment, line->segments)
+        segment->command = command_without_wrapper(arena, segment->command, "taskset");
     if (launcher == &intel_launcher)
-        segment_add_option(arena, launcher, line->segments.items,
-                           STRINGS("-genv", "I_MPI_PIN", "0"));
-    else if (launcher->family != LAUNCHER_SLURM)
-        segment_add_option(
-            arena, launcher, line->segments.items,
-            STRINGS(launcher->family == LAUNCHER_HYDRA ? "-bind-to" : "--bind-to", "none"));
+        add_option(arena, line, STRINGS("-genv", "I_MPI_PIN", "0"));
+    else if (launcher->family == LAUNCHER_HYDRA)
+        add_option(arena, line, STRINGS("-bind-to", "none"));
+    else if (launcher->family == LAUNCHER_OPEN_MPI)
+        add_option(arena, line, STRINGS("--bind-to", "none"));
     else
-        segment_add_option(arena, launcher, line->segments.items, STRINGS("--cpu-bind=none"));
-    if (launcher->family == LAUNCHER_SLURM && wish->value)
-        vec_push(arena, &line->segments.items[0].options,
-                 option_read(arena, launcher,
-                             STRINGS(text_format(arena, "--cpus-per-task=%s", wish->value))));
-    return "do not bind the ranks";
+        add_option(arena, line, STRINGS("--cpu-bind=none"));
+    if (launcher->family != LAUNCHER_SLURM || !wish->number)
+        return "do not bind the ranks";
+    add_last_option(arena, line,
+                    text_format(arena, "--cpus-per-task=%lld", (long long)wish->number));
+    return "give each rank a processor for each thread";
+}
+
+// First with as many ranks as before, in case other hosts have room; then with fewer.
+static const char *spread(struct arena *arena, const struct survey *survey, const struct wish *wish,
+                          int way, struct launch_line *line)
+{
+    // A fix for something else must not make the job smaller on the side.
+    if (line->segments.count > 1 || way > (survey->granted ? 0 : 1))
+        return NULL;
+    const char *most = text_format(arena, "%lld", (long long)wish->number);
+    struct map hosts = {0};
+    size_t room = 0;
+    vec_each (sighting, survey->sightings)
+        room += map_mark(arena, &hosts, sighting->host) ? (size_t)wish->number : 0;
+    size_t ranks = way && room < survey->sightings.count ? room : survey->sightings.count;
+    line_drop_options(line, ROLE_COUNT);
+    add_option(arena, line, STRINGS("-n", text_format(arena, "%zu", ranks)));
+    if (line->launcher->family == LAUNCHER_SLURM) {
+        add_last_option(arena, line, text_format(arena, "--ntasks-per-node=%s", most));
+    } else {
+        line_drop_named(arena, line, "map-by N npernode npersocket ppr ppn perhost grr");
+        add_option(arena, line,
+                   line->launcher->family == LAUNCHER_HYDRA
+                       ? STRINGS("-ppn", most)
+                       : STRINGS("--map-by", text_format(arena, "ppr:%s:node", most)));
+    }
+    return text_format(
+        arena, "put at most %s rank%s on a host%s", most, text_plural((size_t)wish->number),
+        ranks < survey->sightings.count
+            ? text_format(arena, ", which leaves %zu of the %zu", ranks, survey->sightings.count)
+            : "");
+}
+
+// Only srun has an option for it everywhere, so the others get a shell in front of each rank.
+static const char *deal_cards(struct arena *arena, const struct wish *wish,
+                              struct launch_line *line)
+{
+    if (line->launcher->family == LAUNCHER_SLURM) {
+        line_drop_named(arena, line, "gpu-bind");
+        add_option(arena, line, STRINGS("--gpu-bind=single:1"));
+    }
+    vec_each (segment, line->segments) {
+        segment_drop_variable(arena, segment, "CUDA_VISIBLE_DEVICES");
+        if (line->launcher->family == LAUNCHER_SLURM)
+            continue;
+        segment->outer = vec_clone(arena, segment->outer);
+        vec_append(
+            arena, &segment->outer,
+            STRINGS("sh", "-c",
+                    text_format(arena, "CUDA_VISIBLE_DEVICES=$((%s %% %lld)) exec \"$@\"",
+                                line->launcher->local_rank_variable, (long long)wish->number),
+                    "sh"));
+    }
+    return "give the ranks of a host a card each, in turn";
 }
 
 static void set_everywhere(struct arena *arena, struct launch_line *line, const char *name,
@@ -98,8 +168,8 @@ static void set_everywhere(struct arena *arena, struct launch_line *line, const 
 static const char *choose_network(struct arena *arena, const struct wish *wish,
                                   struct launch_line *line)
 {
-    if (wish->mpi->family == MPI_MPICH) {
-        set_everywhere(arena, line, "UCX_NET_DEVICES", wish->value);
+    if (interface_variable_of(wish->mpi->family)) {
+        set_everywhere(arena, line, interface_variable_of(wish->mpi->family), wish->value);
     } else if (line->launcher->family == LAUNCHER_OPEN_MPI) {
         line_drop_parameter(line, "btl_tcp_if_exclude");
         line_set_parameter(arena, line, "btl_tcp_if_include", wish->value);
@@ -119,14 +189,12 @@ static const char *find_daemon(struct arena *arena, const struct wish *wish, int
     if (line->launcher->family != LAUNCHER_OPEN_MPI || !prefix || way > 1 || (way && !libraries))
         return NULL;
     if (!way) {
-        segment_add_option(arena, line->launcher, line->segments.items,
-                           STRINGS("--prefix", prefix));
+        add_option(arena, line, STRINGS("--prefix", prefix));
         return "tell the other hosts where Open MPI is";
     }
     const char *agent = text_format(arena, "env LD_LIBRARY_PATH=%s %s/bin/%s",
                                     shell_quote(arena, libraries), prefix, wish->value);
-    segment_add_option(arena, line->launcher, line->segments.items,
-                       STRINGS("--launch-agent", agent));
+    add_option(arena, line, STRINGS("--launch-agent", agent));
     return text_format(arena, "give %s your LD_LIBRARY_PATH", wish->value);
 }
 
@@ -147,11 +215,14 @@ const char *grant_wish(struct arena *arena, const struct survey *survey, const s
         return way ? NULL : choose_network(arena, wish, line);
     case WISH_UNBIND:
         return way ? NULL : unbind(arena, wish, line);
+    case WISH_OWN_CARDS:
+        return way ? NULL : deal_cards(arena, wish, line);
+    case WISH_SPREAD:
+        return spread(arena, survey, wish, way, line);
     case WISH_OWN_LIMITS:
         if (way || line->launcher->family != LAUNCHER_SLURM)
             return NULL;
-        vec_push(arena, &line->segments.items[0].options,
-                 option_read(arena, line->launcher, STRINGS("--propagate=NONE")));
+        add_last_option(arena, line, "--propagate=NONE");
         return "keep this host's limits from the ranks";
     default:
         return NULL;

@@ -16,7 +16,7 @@ struct repair {
     struct survey seen;
     struct appraisal appraisal;
     strings texts, file_changes;
-    unsigned granted, refused; // a bit for each kind of wish
+    unsigned refused; // a bit for each kind of wish
     double deadline;
     int launches;
     bool is_unprobed;
@@ -69,6 +69,7 @@ static bool try_line(struct repair *repair, const struct launch_line *line, enum
                           old->local_host,
                           old->timeout,
                           .agent_was_sent = old->agent_was_sent,
+                          .granted = old->granted,
                           .may_oversubscribe = old->may_oversubscribe};
     struct probe again = *repair->fixer->probe;
     again.line = line;
@@ -77,7 +78,9 @@ static bool try_line(struct repair *repair, const struct launch_line *line, enum
     bool is_whole = probe_again(&again, &seen);
     repair->deadline += seen.queued_seconds;
     struct appraisal appraisal = repair->fixer->appraise(repair->arena, &seen);
-    if (!is_whole || (appraisal.open_kinds >> kind & 1))
+    // Curing an error may uncover the next, but mere tuning must cause none.
+    bool does_harm = kind > WISH_NETWORK && appraisal.error_count > repair->appraisal.error_count;
+    if (!is_whole || does_harm || (appraisal.open_kinds >> kind & 1))
         return false;
     repair->seen = seen;
     repair->appraisal = appraisal;
@@ -114,7 +117,7 @@ static void pursue(struct repair *repair, const struct wish *wish)
         tried = spelled;
         if (can_probe ? try_line(repair, &line, kind) : trust_model(repair, wish)) {
             repair->line = line;
-            repair->granted |= 1U << kind;
+            repair->seen.granted |= 1U << kind;
             strings_add_new(arena, &repair->texts, text);
             return;
         }
@@ -158,8 +161,8 @@ void job_fix_find(const struct job_fixer *fixer, struct survey *survey)
         pursue(&repair, wish);
         is_hopeless = repair.refused >> WISH_DAEMON & 1;
     }
-    if (repair.granted && !repair.appraisal.error_count) {
+    if (repair.seen.granted && !repair.appraisal.error_count) {
         survey->job_fix = describe(&repair);
-        survey->granted = repair.granted;
+        survey->granted = repair.seen.granted;
     }
 }

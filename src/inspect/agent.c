@@ -7,10 +7,15 @@
 #include "launch/errand.h"
 #include "launch/frames.h"
 #include "launch/launcher.h"
+#include "launch/roll_call.h"
+#include "system/children.h"
 #include "system/host.h"
 #include "system/machine.h"
 #include "system/output.h"
 
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <zlib.h>
 
 static const char *digest(struct arena *arena, const char *text)
@@ -53,6 +58,32 @@ static const struct files *enter_directory(struct arena *arena, const struct err
     return files;
 }
 
+static const struct record_type limits_record = RECORD_TYPE(
+    machine_limits, FIELD(machine_limits, cpus, FIELD_TEXT, .always = true),
+    FIELD(machine_limits, locked_memory, FIELD_NUMBER), FIELD(machine_limits, stack, FIELD_NUMBER));
+
+// taskset, numactl and prlimit change them, so a second agent is started behind those.
+static struct machine_limits limits_of_application(struct arena *arena, const struct errand *errand)
+{
+    strings words = errand->words, line = {0};
+    struct wrapper wrapper;
+    for (size_t at = 0; !wrapper_read(arena, &words, at, &wrapper) && wrapper.length;
+         at += wrapper.length)
+        if (wrapper.can_refuse)
+            vec_append(arena, &line, strings_range(words, at, at + wrapper.length));
+    const char *agent = line.count ? host_own_path(arena) : NULL;
+    if (!agent)
+        return machine_own_limits(arena);
+    const struct errand question = {errand->token, .words = errand->words, .tells_limits = true};
+    vec_append(arena, &line, STRINGS(agent, "agent", errand_encode(arena, &question)));
+    struct child child =
+        children_run(arena, line, host_environment(), NULL, host_clock() + errand->seconds / 4);
+    struct machine_limits limits = {0};
+    return frames_unpack(arena, &limits_record, text_finish(child.output[0]), &limits)
+               ? limits
+               : machine_own_limits(arena);
+}
+
 static void look(struct arena *arena, const struct errand *errand, const struct files *files,
                  struct sighting *sighting)
 {
@@ -79,29 +110,69 @@ static void look(struct arena *arena, const struct errand *errand, const struct 
     sighting->setting = setting_inspect(arena, &subject, sighting->loading, &mender);
 }
 
+// A launcher reads in blocks. Whatever a wrapper has left in the pipe would shift the frames
+// across their ends, where other ranks' output and tags can come between.
+static void wait_for_empty_pipe(void)
+{
+    enum { MOST_NAPS = 1000 };
+    struct stat stream;
+    int unread = 0;
+    for (int naps = 0; naps < MOST_NAPS && !ioctl(STDERR_FILENO, FIONREAD, &unread) && unread &&
+                       !fstat(STDERR_FILENO, &stream) && S_ISFIFO(stream.st_mode);
+         naps++)
+        usleep(1000);
+}
+
+static void answer(struct arena *arena, const struct errand *errand)
+{
+    const strings environment = host_environment();
+    struct sighting sighting = {.host = host_name(arena),
+                                .local_size =
+                                    launcher_count_local_ranks(errand->launcher, environment),
+                                .segment = errand->segment};
+    launcher_read_rank(errand->launcher, environment, &sighting.rank, &sighting.size);
+    const struct files *files = enter_directory(arena, errand, &sighting);
+    sighting.key = key_of(arena, &sighting, environment);
+    bool has_files = sighting.directory && !errand->measures_gpus;
+    bool reads =
+        has_files && host_claim(text_format(arena, "jobdoctor %s %s", errand->token, sighting.key));
+    const struct roll_call call =
+        roll_call_answer(text_format(arena, "jobdoctor %s %s", errand->token, sighting.host),
+                         errand->measures_gpus ? 0 : sighting.local_size);
+
+    const struct machine_limits limits = limits_of_application(arena, errand);
+    sighting.cpus = limits.cpus;
+    if (errand->measures_gpus)
+        sighting.gpu = gpu_errand_run(arena, errand);
+    if (!has_files)
+        sighting.loading = ARENA_NEW(arena, struct loading, .target = errand->words.items[0]);
+    if (reads) {
+        look(arena, errand, files, &sighting);
+        sighting.setting->locked_memory = limits.locked_memory;
+        sighting.setting->stack = limits.stack;
+    }
+
+    // Standard error is a pipe under every launcher, where standard output may be a terminal.
+    const char *sender = text_format(arena, "%s%08x", sighting.key, host_unique_number());
+    strings frames = frames_encode(arena, errand->token, sender, &sighting_record, &sighting);
+    wait_for_empty_pipe();
+    vec_each (frame, frames)
+        output_write(STREAM_ERROR, *frame, FRAME_SIZE);
+    roll_call_await(call, reads);
+}
+
 bool agent_run(struct arena *arena, const char *errand_word)
 {
     struct errand errand = {0};
     if (!errand_decode(arena, errand_word, &errand))
         return false;
     host_limit_own_life(errand.seconds > 0 ? errand.seconds : 0);
-
-    struct sighting sighting = {
-        .host = host_name(arena), .segment = errand.segment, .cpus = machine_allowed_cpus(arena)};
-    launcher_read_rank(errand.launcher, host_environment(), &sighting.rank, &sighting.size);
-    const struct files *files = enter_directory(arena, &errand, &sighting);
-    sighting.key = key_of(arena, &sighting, host_environment());
-    if (errand.measures_gpus)
-        sighting.gpu = gpu_errand_run(arena, &errand);
-    if (!sighting.directory || errand.measures_gpus)
-        sighting.loading = ARENA_NEW(arena, struct loading, .target = errand.words.items[0]);
-    else if (host_claim(text_format(arena, "jobdoctor %s %s", errand.token, sighting.key)))
-        look(arena, &errand, files, &sighting);
-
-    // Standard error is a pipe under every launcher, where standard output may be a terminal.
-    const char *sender = text_format(arena, "%s%08x", sighting.key, host_unique_number());
-    strings frames = frames_encode(arena, errand.token, sender, &sighting_record, &sighting);
-    vec_each (frame, frames)
-        output_write(STREAM_ERROR, *frame, FRAME_SIZE);
+    if (errand.tells_limits) {
+        const struct machine_limits limits = machine_own_limits(arena);
+        const char *word = frames_pack(arena, &limits_record, &limits);
+        output_write(STREAM_OUT, word, strlen(word));
+    } else {
+        answer(arena, &errand);
+    }
     return true;
 }

@@ -32,10 +32,11 @@ static bool starter_is_broken(const struct probe *probe, struct subject subject,
     return true;
 }
 
-static bool has_local_rank(const struct survey *survey)
+static bool has_sound_local_rank(const struct survey *survey)
 {
     vec_each (sighting, survey->sightings)
-        if (text_equal(sighting->host, survey->local_host))
+        if (text_equal(sighting->host, survey->local_host) &&
+            !faults_count_fatal(sighting->loading->faults))
             return true;
     return false;
 }
@@ -79,7 +80,7 @@ static bool survey_ranks(const struct probe *probe, const struct subject *subjec
     probe_job(probe, survey);
     if (!survey->sightings.count)
         return has_wrappers || !starter_is_broken(probe, *subject, survey);
-    if (!has_local_rank(survey))
+    if (!has_sound_local_rank(survey))
         look_at_home(probe, *subject, survey);
     return true;
 }

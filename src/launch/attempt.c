@@ -70,6 +70,20 @@ static const char *new_token(struct arena *arena)
     return text_format(arena, "%08x", host_unique_number());
 }
 
+static strings environment_for(struct arena *arena, const struct launch_line *line)
+{
+    if (!line->launcher || line->launcher->family != LAUNCHER_SLURM)
+        return line->environment;
+    // As with the options: the job's own output files must not be touched.
+    strings environment = {0};
+    vec_each (assignment, line->environment)
+        if (!text_matches(*assignment, "SLURM_STD*MODE=* SRUN_OUTPUT=* SRUN_ERROR=* SRUN_INPUT=* "
+                                       "SLURM_LABELIO=* SLURM_PROLOG=* SLURM_*EPILOG=*"))
+            vec_push(arena, &environment, *assignment);
+    // A probe takes no real share of the allocation, so it need not wait for other steps.
+    return environment_with(arena, environment, "SLURM_OVERLAP", "1");
+}
+
 static struct attempt *start(const struct probe *probe, struct children *group, strings words,
                              const char *token, const char *host)
 {
@@ -78,12 +92,9 @@ static struct attempt *start(const struct probe *probe, struct children *group, 
     // Open MPI behaves differently when it is called by its full path, so the word stays as it is.
     const char *path = search_path_find(arena, line->files,
                                         environment_get(line->environment, "PATH"), words.items[0]);
-    // A probe takes no real share of the allocation, so it need not wait for other steps.
-    strings environment = line->launcher && line->launcher->family == LAUNCHER_SLURM
-                              ? environment_with(arena, line->environment, "SLURM_OVERLAP", "1")
-                              : line->environment;
-    struct child *child = children_start(group, path ? path : words.items[0], words, environment,
-                                         files_absolute(arena, line->files, ""));
+    struct child *child =
+        children_start(group, path ? path : words.items[0], words, environment_for(arena, line),
+                       files_absolute(arena, line->files, ""));
     return ARENA_NEW(arena, struct attempt, host, child, {token, &sighting_record});
 }
 

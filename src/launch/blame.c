@@ -37,13 +37,26 @@ static void put_named_first(struct inquiry *inquiry)
     inquiry->suspects = sorted;
 }
 
+// All of a host's ranks must have, among them the one that reads the files for the rest.
+static struct map hosts_that_answered(struct arena *arena, const struct attempt *attempt)
+{
+    struct map counts = {0}, answered = {0};
+    sightings whole = attempt_sightings(arena, attempt);
+    vec_each (sighting, whole) {
+        int64_t **count = (int64_t **)map_slot(arena, &counts, sighting->host);
+        if (!*count)
+            *count = arena_alloc(arena, sizeof **count);
+        if (++**count >= sighting->local_size)
+            map_mark(arena, &answered, host_short_name(arena, sighting->host));
+    }
+    return answered;
+}
+
 void inquiry_list_suspects(struct inquiry *inquiry)
 {
     struct arena *arena = inquiry->probe.arena;
     const struct launch_line *line = inquiry->probe.line;
-    struct map answered = {0}, index_of = {0}, listed = {0};
-    vec_each (sighting, inquiry->whole->sightings)
-        map_mark(arena, &answered, host_short_name(arena, sighting->host));
+    struct map answered = hosts_that_answered(arena, inquiry->whole), index_of = {0}, listed = {0};
     strings hosts = {0};
     vec_each (segment, line->segments) {
         strings names = expected_hosts(inquiry, segment);
@@ -70,12 +83,15 @@ void inquiry_list_suspects(struct inquiry *inquiry)
 }
 
 static void add_failure(const struct probe *probe, const struct attempt *attempt, const char *host,
-                        struct survey *survey)
+                        strings absent, struct survey *survey)
 {
     struct arena *arena = probe->arena;
     if (attempt->lacks_agent || attempt->answers.garbled) {
         gaps_add(
-            arena, &survey->gaps, host ? host : "some ranks",
+            arena, &survey->gaps,
+            host           ? host
+            : absent.count ? ranges_of_hosts(arena, absent)
+                           : "some ranks",
             attempt->lacks_agent
                 ? text_format(arena, "%s cannot be started there, nor sent there", probe->agent)
                 : "the agent's answer arrived damaged or cut short");
@@ -84,7 +100,7 @@ static void add_failure(const struct probe *probe, const struct attempt *attempt
     }
     const char *application = probe->line->segments.items[0].command.words.items[0];
     struct silence *silence = vec_add(arena, &survey->silences, host, !attempt->child->has_ended,
-                                      .was_alone = attempt->host);
+                                      .was_alone = attempt->host, .absent = absent);
     vec_each (line, attempt->answers.other_output)
         vec_push(
             arena, &silence->output,
@@ -110,17 +126,18 @@ void inquiry_blame(const struct inquiry *inquiry, struct survey *survey)
     const struct probe *probe = &inquiry->probe;
     struct arena *arena = probe->arena;
     bool launcher_works = survey->sightings.count, is_explained = false;
-    strings unasked = {0};
+    strings unasked = {0}, absent = {0};
     vec_each (suspect, inquiry->suspects)
         launcher_works |= suspect->attempt && attempt_is_complete(arena, suspect->attempt);
     vec_each (suspect, inquiry->suspects) {
         if (suspect->is_control || !launcher_works)
             continue;
         if (suspect->attempt && attempt_is_complete(arena, suspect->attempt)) {
+            vec_push(arena, &absent, suspect->host);
             is_explained |= take_lone_answers(arena, suspect->attempt, survey);
         } else if (suspect->attempt || line_needs_allocation(probe->line)) {
             add_failure(probe, suspect->attempt ? suspect->attempt : inquiry->whole, suspect->host,
-                        survey);
+                        (strings){0}, survey);
             is_explained = true;
         } else {
             vec_push(arena, &unasked, suspect->host);
@@ -130,5 +147,6 @@ void inquiry_blame(const struct inquiry *inquiry, struct survey *survey)
         gaps_add(arena, &survey->gaps, ranges_of_hosts(arena, unasked),
                  "there was no time left to ask them alone");
     if (!is_explained)
-        add_failure(probe, inquiry->whole, NULL, survey);
+        add_failure(probe, inquiry->whole, NULL,
+                    inquiry->whole->sightings.count ? absent : (strings){0}, survey);
 }

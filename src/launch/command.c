@@ -1,6 +1,7 @@
 #include "launch/command.h"
 
 #include "base/environment.h"
+#include "base/path.h"
 
 struct command command_as_typed(struct arena *arena, strings assignments, strings words)
 {
@@ -62,6 +63,21 @@ struct command command_with_variable(struct arena *arena, struct command command
     strings words = environment_with(arena, strings_range(command.words, 0, end), name, value);
     vec_append(arena, &words, strings_range(command.words, end, command.words.count));
     return (struct command){command.assignments, words};
+}
+
+struct command command_without_wrapper(struct arena *arena, struct command command,
+                                       const char *name)
+{
+    strings *words = &command.words;
+    struct wrapper wrapper;
+    *words = vec_clone(arena, *words);
+    for (size_t at = 0; !wrapper_read(arena, words, at, &wrapper) && wrapper.length;) {
+        if (text_equal(path_name(words->items[at]), name))
+            vec_remove(words, at, wrapper.length);
+        else
+            at += wrapper.length;
+    }
+    return command;
 }
 
 static strings with_option(struct arena *arena, strings words, size_t application, struct edit edit)

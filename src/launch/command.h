@@ -25,6 +25,10 @@ struct command command_with_variable(struct arena *arena, struct command command
 // Applies EDIT_PROGRAM, EDIT_RUN_WITH or EDIT_OPTION. Other edits leave the command as it is.
 struct command command_with_edit(struct arena *arena, struct command command, struct edit edit);
 
+// The command without the wrappers of that name.
+struct command command_without_wrapper(struct arena *arena, struct command command,
+                                       const char *name);
+
 // The value of a list variable after the edits that name it.
 const char *variable_after_edits(struct arena *arena, const char *name, const char *value,
                                  edits list);

@@ -9,7 +9,8 @@ static const struct record_type errand_record = RECORD_TYPE(
     FIELD(errand, enters_directory, FIELD_FLAG), FIELD(errand, search_path, FIELD_TEXT),
     FIELD(errand, searches_directory, FIELD_FLAG), FIELD(errand, has_shell_fallback, FIELD_FLAG),
     FIELD(errand, lists_hidden, FIELD_FLAG), FIELD(errand, measures_gpus, FIELD_FLAG),
-    FIELD(errand, launcher, FIELD_TEXT), FIELD(errand, seconds, FIELD_REAL));
+    FIELD(errand, tells_limits, FIELD_FLAG), FIELD(errand, launcher, FIELD_TEXT),
+    FIELD(errand, seconds, FIELD_REAL));
 
 const char *errand_encode(struct arena *arena, const struct errand *errand)
 {

@@ -14,6 +14,7 @@ struct errand {
     bool searches_directory, has_shell_fallback;
     bool lists_hidden;
     bool measures_gpus;   // in place of checking the command, whose words then say how
+    bool tells_limits;    // only that, to the agent that started it behind the command's wrappers
     const char *launcher; // its name, if it is known
     double seconds;
 };

@@ -49,6 +49,7 @@ static const struct option_spec intel_options[] = {
     .family = LAUNCHER_HYDRA, .takes_equals = true, .has_shell_fallback = true,                    \
     .app_file_blanks = " \t\r", .host_option = "-hosts", .directory_option = "-wdir",              \
     .rank_variable = "PMI_RANK", .size_variable = "PMI_SIZE",                                      \
+    .local_rank_variable = "MPI_LOCALRANKID", .local_size_variable = "MPI_LOCALNRANKS",            \
     .host_file_variable = "HYDRA_HOST_FILE"
 
 const struct launcher hydra_launcher = {"MPICH", hydra_options, HYDRA_TRAITS};

@@ -48,22 +48,42 @@ const struct launcher *launcher_identify(struct arena *arena, const struct files
                : NULL;
 }
 
-void launcher_read_rank(const char *name, strings environment, int64_t *rank, int64_t *size)
+// The one that started this process: that of this name, or without a name, any.
+static const struct launcher *find_parent(const char *name, strings environment)
 {
     const struct launcher *const launchers[] = {&open_mpi_launcher, &hydra_launcher,
                                                 &intel_launcher, &slurm_launcher};
     for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        const char *rank_text = environment_get(environment, launchers[i]->rank_variable);
-        const char *size_text = environment_get(environment, launchers[i]->size_variable);
         // A wrapper in a job step inherits the step's rank, which says nothing of what it starts.
         bool applies =
             name ? text_equal(name, launchers[i]->name) : launchers[i] != &slurm_launcher;
-        if (applies && rank_text && size_text) {
-            *rank = strtoll(rank_text, NULL, 10);
-            *size = strtoll(size_text, NULL, 10);
-            return;
-        }
+        if (applies && environment_get(environment, launchers[i]->rank_variable) &&
+            environment_get(environment, launchers[i]->size_variable))
+            return launchers[i];
     }
+    return NULL;
+}
+
+void launcher_read_rank(const char *name, strings environment, int64_t *rank, int64_t *size)
+{
+    const struct launcher *launcher = find_parent(name, environment);
+    if (launcher) {
+        *rank = strtoll(environment_get(environment, launcher->rank_variable), NULL, 10);
+        *size = strtoll(environment_get(environment, launcher->size_variable), NULL, 10);
+    }
+}
+
+int64_t launcher_count_local_ranks(const char *name, strings environment)
+{
+    const struct launcher *launcher = find_parent(name, environment);
+    const char *text =
+        launcher ? environment_get(environment, launcher->local_size_variable) : NULL;
+    if (!text || launcher->family != LAUNCHER_SLURM)
+        return text ? strtoll(text, NULL, 10) : 0;
+    int64_t count = 1; // Slurm lists them
+    for (; *text; text++)
+        count += *text == ',';
+    return count;
 }
 
 // The Hydra of MPICH 4.2 does, unlike 4.1 and 4.3. Its file holds its version as a string of its

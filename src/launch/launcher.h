@@ -50,6 +50,7 @@ struct launcher {
     const char *host_option, *directory_option;
 
     const char *rank_variable, *size_variable, *host_file_variable;
+    const char *local_rank_variable, *local_size_variable; // the same, within one host
 };
 
 extern const struct launcher open_mpi_launcher, hydra_launcher, intel_launcher, slurm_launcher;
@@ -65,6 +66,9 @@ const struct launcher *launcher_identify(struct arena *arena, const struct files
 
 // The rank and the job's size, from the environment of a rank of the named launcher, or of any.
 void launcher_read_rank(const char *name, strings environment, int64_t *rank, int64_t *size);
+
+// How many ranks share this one's host; 0 if that is not known.
+int64_t launcher_count_local_ranks(const char *name, strings environment);
 
 // Whether the launcher reads a file of segments as one line, so that only ":" parts them.
 bool launcher_joins_lines(struct arena *arena, const struct files *files, const char *path);

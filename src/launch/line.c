@@ -27,6 +27,12 @@ static const char *read_command(const struct reader *reader, strings words, cons
     if (!unclear)
         unclear = command_find_application(reader->arena, &words, &application);
     size_t mark = find_mark(reader, words);
+    if (mark == words.count && unclear && words.count &&
+        text_among(words.items[0], "sbatch salloc"))
+        return text_format(reader->arena,
+                           "%s asks for an allocation; put jobdoctor inside it, in front of the "
+                           "srun or mpirun line",
+                           words.items[0]);
     if (mark == words.count && unclear)
         return text_format(reader->arena,
                            "cannot tell which word is the application: %s. Mark it with --app, as "

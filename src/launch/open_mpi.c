@@ -49,5 +49,7 @@ const struct launcher open_mpi_launcher = {
     .directory_option = "-wdir",
     .rank_variable = "OMPI_COMM_WORLD_RANK",
     .size_variable = "OMPI_COMM_WORLD_SIZE",
+    .local_rank_variable = "OMPI_COMM_WORLD_LOCAL_RANK",
+    .local_size_variable = "OMPI_COMM_WORLD_LOCAL_SIZE",
     .host_file_variable = "OMPI_MCA_orte_default_hostfile",
 };

@@ -31,6 +31,30 @@ void line_drop_options(struct launch_line *line, enum option_role role)
         drop(segment, role, NULL, true);
 }
 
+void segment_drop_variable(struct arena *arena, struct segment *segment, const char *name)
+{
+    drop(segment, ROLE_VARIABLE, name, true);
+    strings *words = &segment->command.words;
+    size_t application = 0;
+    command_find_application(arena, words, &application);
+    *words = vec_clone(arena, *words);
+    while (application--)
+        if (text_equal(assignment_name(arena, words->items[application]), name))
+            vec_remove(words, application, 1);
+}
+
+void line_drop_named(struct arena *arena, struct launch_line *line, const char *names)
+{
+    vec_each (segment, line->segments) {
+        for (size_t i = segment->options.count; i--;) {
+            const char *word = segment->options.items[i].words.items[0];
+            word += strspn(word, "-");
+            if (text_among(text_slice(arena, word, strcspn(word, "=")), names))
+                vec_remove(&segment->options, i, 1);
+        }
+    }
+}
+
 void line_drop_parameter(struct launch_line *line, const char *name)
 {
     vec_each (segment, line->segments)

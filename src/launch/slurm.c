@@ -17,26 +17,21 @@ static const struct option_spec slurm_options[] = {
      ROLE_OUTPUT, false},
     {"l label Q quiet u unbuffered pty", 0, ROLE_OUTPUT, false},
     {"h help usage V version test-only", 0, ROLE_NO_JOB, false},
-    {"multi-prog bcast send-libs container H hold b begin d dependency reboot Z no-allocate "
-     "het-group",
+    {"multi-prog bcast bcast-exclude send-libs container H hold b begin d dependency reboot Z "
+     "no-allocate het-group",
      0, ROLE_REFUSED, false},
     {"A account acctg-freq bb bbf c cpus-per-task comment cpu-freq deadline delay-boot gres "
-     "gres-flags "
-     "J job-name L licenses M clusters mcs-label p partition power priority profile q qos S "
-     "core-spec signal "
-     "slurmd-debug switches task-prolog thread-spec T threads t time time-min W wait wckey "
-     "cluster-constraint "
-     "C constraint prefer mem mincpus reservation tmp mem-per-cpu sockets-per-node "
-     "cores-per-socket threads-per-core "
-     "B extra-node-info hint mem-bind mem_bind accel-bind cpus-per-gpu gpu-bind gpu-freq "
-     "gpus-per-node gpus-per-socket "
+     "gres-flags J job-name L licenses M clusters mcs-label p partition power priority profile q "
+     "qos S core-spec signal slurmd-debug switches task-prolog thread-spec T threads t time "
+     "time-min W wait wckey cluster-constraint C constraint prefer mem mincpus reservation tmp "
+     "mem-per-cpu sockets-per-node cores-per-socket threads-per-core B extra-node-info hint "
+     "mem-bind mem_bind accel-bind cpus-per-gpu gpu-bind gpu-freq gpus-per-node gpus-per-socket "
      "gpus-per-task mem-per-gpu network tres-bind tres-per-task",
      1, ROLE_OTHER, false},
     {"I immediate k no-kill K kill-on-bad-exit nice propagate exclusive resv-ports compress",
      OPTIONAL_VALUE, ROLE_OTHER, false},
     {"E preserve-env O overcommit overlap quit-on-interrupt s oversubscribe spread-job "
-     "use-min-nodes v verbose "
-     "X disable-status contiguous exact whole",
+     "use-min-nodes v verbose X disable-status contiguous exact whole",
      0, ROLE_OTHER, false},
     {0},
 };
@@ -52,5 +47,7 @@ const struct launcher slurm_launcher = {
     .host_option = "-w",
     .rank_variable = "SLURM_PROCID",
     .size_variable = "SLURM_STEP_NUM_TASKS",
+    .local_rank_variable = "SLURM_LOCALID",
+    .local_size_variable = "SLURM_GTIDS",
     .host_file_variable = "SLURM_HOSTFILE",
 };

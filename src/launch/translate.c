@@ -1,8 +1,10 @@
 #include "launch/translate.h"
 
+#include "base/environment.h"
 #include "base/map.h"
 #include "launch/hosts.h"
 #include "launch/rewrite.h"
+#include "system/machine.h"
 
 // "n1:2,n2:2", in the order of the ranks. A negative segment stands for all of them.
 static const char *list_slots(struct arena *arena, sightings seen, int64_t segment, size_t *total)
@@ -38,19 +40,36 @@ static const char *remote_shell_of(const struct launch_line *line)
     return agent ? agent : line_parameter(line, "plm_ssh_agent");
 }
 
+// NAME=VALUE, or NAME alone for one that is forwarded.
+static strings settings_in(struct arena *arena, const struct launch_option *option)
+{
+    const strings values = option->values;
+    if (option->spec->role == ROLE_EXPORT)
+        return text_words(arena, values.items[0], ",");
+    if (option->spec->role == ROLE_PARAMETER && text_equal(values.items[0], "mca_base_env_list"))
+        return text_words(arena, values.items[1], ";");
+    strings one = {0};
+    if (option->spec->role == ROLE_VARIABLE)
+        vec_push(arena, &one, strings_join(arena, values, "="));
+    return one;
+}
+
 static void carry_variables(struct arena *arena, const struct segment *old,
                             struct launch_line *line, struct segment *segment, bool only_global)
 {
     vec_each (option, old->options) {
-        if (option->spec->role != ROLE_VARIABLE || (only_global && option->spec->is_local))
-            continue;
-        const char *setting = option->values.items[0], *equals = strchr(setting, '=');
-        const char *name = text_slice(arena, setting, strcspn(setting, "="));
-        const char *value = equals                     ? equals + 1
-                            : option->values.count > 1 ? option->values.items[1]
-                                                       : NULL;
-        if (value) // the others are forwarded, which Hydra does by itself
-            line_set_variable(arena, line, segment, name, value, REWRITE_FORWARD);
+        strings settings =
+            only_global && option->spec->is_local ? (strings){0} : settings_in(arena, option);
+        vec_each (setting, settings) {
+            const char *name = assignment_name(arena, *setting);
+            if (name)
+                line_set_variable(arena, line, segment, name, *setting + strlen(name) + 1,
+                                  REWRITE_FORWARD);
+            // Hydra forwards everything by itself.
+            else if (line->launcher->family != LAUNCHER_HYDRA &&
+                     environment_get(line->environment, *setting))
+                line_forward_variable(arena, line, segment, *setting);
+        }
     }
 }
 
@@ -87,6 +106,9 @@ bool line_translate(struct arena *arena, struct launch_line *line, const char *p
                 STRINGS(launcher->host_option,
                         hosts_are_local ? slots : list_slots(arena, seen, -1, &total)));
     }
+    if (hosts_are_local && machine_user_is_root() &&
+        !environment_get(line->environment, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"))
+        segment_add_option(arena, launcher, line->segments.items, STRINGS("--allow-run-as-root"));
     const char *shell = remote_shell_of(&old);
     if (shell && hosts_are_local)
         line_set_parameter(arena, line, "plm_rsh_agent", shell);

@@ -2,7 +2,7 @@
 
 #include "base/ranges.h"
 
-enum { MOST_LINES = 16 };
+enum { MOST_LINES = 16, LONGEST_NAMES = 60 };
 
 struct statement {
     const char *text;
@@ -18,11 +18,24 @@ void audience_add(struct arena *arena, struct audience *audience, const struct s
         vec_push(arena, &audience->ranks, sighting->rank);
 }
 
+const char *audience_names(struct arena *arena, strings hosts)
+{
+    const char *names = ranges_of_hosts(arena, hosts);
+    const char *cut =
+        strlen(names) > LONGEST_NAMES ? memrchr(names, ',', LONGEST_NAMES - 20) : NULL;
+    if (!cut)
+        return names;
+    names = text_slice(arena, names, (size_t)(cut - names));
+    const char *open = strrchr(names, '[');
+    return text_format(arena, "%s,...%s (%zu hosts)", names, open && !strchr(open, ']') ? "]" : "",
+                       hosts.count);
+}
+
 const char *audience_where(struct arena *arena, const struct audience *audience,
                            const struct survey *survey)
 {
     return survey->launcher && audience->hosts.count
-               ? text_format(arena, " on %s", ranges_of_hosts(arena, audience->hosts))
+               ? text_format(arena, " on %s", audience_names(arena, audience->hosts))
                : "";
 }
 
@@ -74,11 +87,10 @@ strings testimony_lines(struct arena *arena, const struct testimony *testimony,
             break;
         }
         if (statement->is_possession)
-            strings_addf(arena, &lines, "%s %s %s", ranges_of_hosts(arena, hosts),
+            strings_addf(arena, &lines, "%s %s %s", audience_names(arena, hosts),
                          hosts.count == 1 ? "has" : "have", statement->text);
         else if (hosts.count < audience->hosts.count)
-            strings_addf(arena, &lines, "on %s: %s", ranges_of_hosts(arena, hosts),
-                         statement->text);
+            strings_addf(arena, &lines, "on %s: %s", audience_names(arena, hosts), statement->text);
         else
             vec_push(arena, &lines, statement->text);
     }

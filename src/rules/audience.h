@@ -12,6 +12,8 @@ struct audience {
 };
 
 void audience_add(struct arena *arena, struct audience *audience, const struct sighting *sighting);
+// "n[2-3]", cut short where that would fill the screen.
+const char *audience_names(struct arena *arena, strings hosts);
 // " on n[2-3]", or nothing where no launcher is involved.
 const char *audience_where(struct arena *arena, const struct audience *audience,
                            const struct survey *survey);

@@ -1,11 +1,17 @@
 // Hosts compared by content. The majority is taken as right, and the launching host breaks a tie.
 #include "base/environment.h"
-#include "base/ranges.h"
 #include "rules/review.h"
 
-enum { MOST_VARIANTS = 4, MOST_TRAITS = 5 };
+enum { MOST_VARIANTS = 4, MOST_TRAITS = 5, SEGMENT_SLOTS = 64 };
 
-enum trait_kind { TRAIT_PROGRAM, TRAIT_LIBRARY, TRAIT_SETTING, TRAIT_HARMLESS, TRAIT_KINDS };
+enum trait_kind {
+    TRAIT_PROGRAM,
+    TRAIT_LIBRARY,
+    TRAIT_INPUT,
+    TRAIT_SETTING,
+    TRAIT_HARMLESS,
+    TRAIT_KINDS
+};
 
 struct variant {
     const char *value, *detail;
@@ -26,6 +32,7 @@ struct comparison {
     struct review *review;
     VEC(struct trait *) traits;
     struct map by_name;
+    strings settings, inputs[SEGMENT_SLOTS]; // those that any host has
 };
 
 static void observe(struct comparison *comparison, const struct sighting *sighting,
@@ -81,15 +88,34 @@ static bool setting_matters(const struct sighting *sighting, const char *name)
     return false;
 }
 
-static void observe_rank(struct comparison *comparison, const struct sighting *sighting,
-                         strings settings)
+static size_t slot_of(const struct sighting *sighting)
+{
+    return (size_t)sighting->segment % SEGMENT_SLOTS;
+}
+
+static void observe_rank(struct comparison *comparison, const struct sighting *sighting)
 {
     struct arena *arena = comparison->review->arena;
     const struct setting *setting = sighting->setting;
+    static const enum trait_kind kinds[] = {[FILE_PROGRAM] = TRAIT_PROGRAM,
+                                            [FILE_INTERPRETER] = TRAIT_HARMLESS,
+                                            [FILE_INPUT] = TRAIT_INPUT};
     vec_each (fingerprint, setting->fingerprints)
-        if (fingerprint->is_program)
-            observe(comparison, sighting, TRAIT_PROGRAM, fingerprint->name, fingerprint->digest,
-                    fingerprint->path);
+        if (fingerprint->role != FILE_LIBRARY)
+            observe(comparison, sighting, kinds[fingerprint->role], fingerprint->name,
+                    fingerprint->digest, fingerprint->path);
+    // Often only the first rank reads an input, so its absence is no fault.
+    vec_each (name, comparison->inputs[slot_of(sighting)])
+        observe(comparison, sighting, TRAIT_HARMLESS, text_format(arena, "the file %s", *name),
+                fingerprint_of(setting, *name) ? "there" : "absent", NULL);
+    observe(comparison, sighting, TRAIT_HARMLESS, "the stack limit",
+            setting->stack < 0 ? "unlimited"
+                               : text_format(arena, "%lld KiB", (long long)setting->stack / 1024),
+            NULL);
+    // One that is missing has a finding of its own.
+    if (sighting->directory && !sighting->directory_error)
+        observe(comparison, sighting, TRAIT_HARMLESS, "the working directory", sighting->directory,
+                NULL);
     vec_each (object, sighting->loading->objects) {
         const char *digest =
             object->build_id ? object->build_id : fingerprint_of(setting, object->name);
@@ -98,7 +124,7 @@ static void observe_rank(struct comparison *comparison, const struct sighting *s
             !text_starts(object->name, "libnvidia-"))
             observe(comparison, sighting, kind_of(object), object->name, digest, object->path);
     }
-    vec_each (name, settings) {
+    vec_each (name, comparison->settings) {
         const char *value = environment_get(setting->variables, *name);
         observe(comparison, sighting, TRAIT_SETTING, *name, value ? value : "", NULL);
     }
@@ -128,9 +154,10 @@ static void describe_trait(struct arena *arena, const struct trait *trait, strin
 {
     for (size_t i = 0; i < trait->variants.count && i < MOST_VARIANTS; i++) {
         const struct variant *variant = trait->variants.items[i];
-        const char *hosts = ranges_of_hosts(arena, variant->audience.hosts);
+        const char *hosts = audience_names(arena, variant->audience.hosts);
         if (variant->detail)
-            strings_addf(arena, evidence, "on %s, %s is build %.12s", hosts, variant->detail,
+            strings_addf(arena, evidence, "on %s, %s %s %.12s", hosts, variant->detail,
+                         trait->kind == TRAIT_INPUT ? "has the checksum" : "is build",
                          variant->value);
         else
             strings_addf(arena, evidence, "on %s, %s is %s", hosts, trait->name,
@@ -146,6 +173,7 @@ static void report_kind(const struct comparison *comparison, enum trait_kind kin
     static const char *const advice[] = {
         "copy the same build to every host, or run it from a shared file system",
         "install the same build on every host, or load it from a shared file system",
+        "copy the same file to every host, or launch from a shared file system",
         "give every rank the same value, with the launcher's option for variables", NULL};
     struct review *review = comparison->review;
     struct arena *arena = review->arena;
@@ -184,30 +212,39 @@ static void report_kind(const struct comparison *comparison, enum trait_kind kin
         vec_add(arena, &finding->fixes, advice[kind]);
 }
 
+static void note_names(struct comparison *comparison, const struct sighting *rank)
+{
+    struct arena *arena = comparison->review->arena;
+    vec_each (variable, rank->setting->variables) {
+        const char *name = assignment_name(arena, *variable);
+        if (name && !strings_contain(comparison->settings, name) && setting_matters(rank, name))
+            vec_push(arena, &comparison->settings, name);
+    }
+    vec_each (fingerprint, rank->setting->fingerprints)
+        if (fingerprint->role == FILE_INPUT)
+            strings_add_new(arena, &comparison->inputs[slot_of(rank)], fingerprint->name);
+}
+
 void rules_differences(struct review *review)
 {
-    struct arena *arena = review->arena;
     struct comparison comparison = {review};
-    strings settings = {0};
+    VEC(const struct sighting *) speakers = {0};
     if (review->hosts.count < 2)
         return;
-    vec_each (host, review->hosts) {
-        vec_each (variable, (*host)->first->setting->variables) {
-            const char *name = assignment_name(arena, *variable);
-            if (name && !strings_contain(settings, name) && setting_matters((*host)->first, name))
-                vec_push(arena, &settings, name);
-        }
-    }
     // One rank speaks for each segment on a host. One that does not load has been reported already.
     vec_each (host, review->hosts) {
-        uint64_t segments_seen = 0;
+        uint64_t slots_seen = 0;
         vec_each (rank, (*host)->ranks) {
-            uint64_t bit = 1ULL << (uint64_t)(*rank)->segment % 64;
-            if (!(segments_seen & bit) && !faults_count_fatal((*rank)->loading->faults))
-                observe_rank(&comparison, *rank, settings);
-            segments_seen |= bit;
+            uint64_t bit = 1ULL << slot_of(*rank);
+            if (!(slots_seen & bit) && !faults_count_fatal((*rank)->loading->faults))
+                vec_push(review->arena, &speakers, *rank);
+            slots_seen |= bit;
         }
     }
+    vec_each (rank, speakers)
+        note_names(&comparison, *rank);
+    vec_each (rank, speakers)
+        observe_rank(&comparison, *rank);
     for (enum trait_kind kind = 0; kind < TRAIT_KINDS; kind++)
         report_kind(&comparison, kind);
 }

@@ -1,4 +1,5 @@
 // Hosts that do not answer, launches that fail, and working directories that are absent.
+#include "base/path.h"
 #include "rules/review.h"
 #include "rules/rules.h"
 
@@ -6,11 +7,13 @@
 static strings launcher_words(struct arena *arena, const struct survey *survey, strings output,
                               size_t most)
 {
+    const char *own_name = text_format(arena, "%s: ", path_name(survey->launcher_word));
     strings lines = {0};
     vec_each (line, output) {
         const char *text = text_trim(arena, *line);
         if (text[strspn(text, "-=*")] && lines.count < most)
-            strings_addf(arena, &lines, "%s: %s", survey->launcher_word, text);
+            strings_addf(arena, &lines, "%s: %s", survey->launcher_word,
+                         text_after(text, own_name) ? text + strlen(own_name) : text);
     }
     return lines;
 }
@@ -90,8 +93,10 @@ static void report_silent_hosts(struct arena *arena, const struct survey *survey
     finding->evidence = testimony_lines(arena, &testimony, &audience);
     vec_add(arena, &finding->fixes,
             text_format(arena,
-                        "see whether `ssh %s true` returns at once and without a prompt, or "
-                        "leave the host out",
+                        text_equal(survey->launcher, "Slurm")
+                            ? "see what `sinfo -l -n %s` says, or leave the host out with --exclude"
+                            : "see whether `ssh %s true` returns at once and without a prompt, or "
+                              "leave the host out",
                         finding->hosts.items[0]));
     gaps_add(arena, &report->not_checked, text_format(arena, "the job%s", where), "no answer");
 }
@@ -108,8 +113,15 @@ static void report_failed_launch(struct arena *arena, const struct survey *surve
     finding->evidence = launcher_words(arena, survey, silence->output, 8);
     if (!finding->evidence.count)
         strings_addf(arena, &finding->evidence, "%s gave no message", survey->launcher_word);
-    if (survey->sightings.count > 1)
+    finding->hosts = vec_clone(arena, silence->absent);
+    if (silence->absent.count)
+        strings_addf(arena, &finding->evidence, "%s answered only when asked alone",
+                     audience_names(arena, silence->absent));
+    else if (survey->sightings.count && !survey->sightings.items[0].size)
         vec_push(arena, &finding->evidence, "each host answers when it is asked alone");
+    else if (survey->sightings.count)
+        strings_addf(arena, &finding->evidence, "%zu of %lld ranks answered",
+                     survey->sightings.count, (long long)survey->sightings.items[0].size);
     if (!survey->sightings.count)
         gaps_add(arena, &report->not_checked, "the application", "no rank was started");
 }

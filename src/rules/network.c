@@ -3,6 +3,8 @@
 #include "base/path.h"
 #include "rules/review.h"
 
+#include <stdlib.h>
+
 struct tally {
     size_t hosts;
     const struct host_view *last;
@@ -10,37 +12,48 @@ struct tally {
 
 struct topology {
     struct review *review;
-    struct map addresses, networks; // of tallies
+    struct map addresses, networks, names; // of tallies
 };
+
+static bool is_within(struct arena *arena, const char *address, const char *network)
+{
+    strings own = text_words(arena, address, "."), other = text_words(arena, network, "./");
+    if (own.count != 4 || other.count != 5)
+        return false;
+    uint64_t difference = 0, bits = strtoull(other.items[4], NULL, 10);
+    for (size_t i = 0; i < own.count; i++)
+        difference = difference << 8 |
+                     (strtoull(own.items[i], NULL, 10) ^ strtoull(other.items[i], NULL, 10));
+    return bits <= 32 && !(difference >> (32 - bits));
+}
 
 static bool is_listed(struct arena *arena, const char *list, const struct interface *interface)
 {
-    strings entries = text_words(arena, list, ",:");
-    vec_each (entry, entries) {
-        const char *slash = strchr(*entry, '/');
-        // A wider network than the interface's own is matched on its whole leading bytes.
-        const char *stem = slash ? text_slice(arena, *entry, (size_t)(slash - *entry)) : "";
-        while (text_ends(stem, ".0"))
-            stem = text_slice(arena, stem, strlen(stem) - 2);
-        if (text_equal(*entry, interface->name) || text_equal(*entry, interface->network) ||
-            (slash && text_starts(interface->address, text_format(arena, "%s.", stem))))
+    strings entries = text_words(arena, list, "^,:");
+    vec_each (entry, entries)
+        if (text_equal(*entry, interface->name) || is_within(arena, interface->address, *entry))
             return true;
-    }
     return false;
 }
 
-// Open MPI's own TCP transport, and UCX without RDMA, use every interface unless told not to.
+// Open MPI's own TCP transport takes every interface that is up, unless it is told not to. UCX and
+// Intel's libfabric pass over those that have no carrier.
 static bool is_used(struct arena *arena, const struct sighting *rank,
                     const struct interface *interface)
 {
     const struct setting *setting = rank->setting;
-    if (!setting->mpi || !setting->mpi->caller || setting->mpi->family == MPI_INTEL)
+    if (!setting->mpi || !setting->mpi->caller)
         return false;
-    if (setting->mpi->family == MPI_MPICH) {
-        const char *devices = environment_get(setting->variables, "UCX_NET_DEVICES");
-        return loads_like(rank->loading, "libucp.so*") &&
-               setting_allows(arena, environment_get(setting->variables, "UCX_TLS"), "tcp") &&
-               (!devices || text_equal(devices, "all") || is_listed(arena, devices, interface));
+    const char *variable = interface_variable_of(setting->mpi->family);
+    if (variable) {
+        const char *devices = environment_get(setting->variables, variable);
+        bool is_intel = setting->mpi->family == MPI_INTEL;
+        const char *transports =
+            environment_get(setting->variables, is_intel ? "FI_PROVIDER" : "UCX_TLS");
+        return !interface->is_idle && (is_intel || loads_like(rank->loading, "libucp.so*")) &&
+               setting_allows(arena, transports, "tcp") &&
+               (!devices || text_equal(devices, "all") ||
+                is_listed(arena, devices, interface) != (devices[0] == '^'));
     }
     const char *include = environment_get(setting->parameters, "btl_tcp_if_include");
     return setting_allows(arena, environment_get(setting->parameters, "btl"), "tcp") &&
@@ -78,28 +91,27 @@ static const struct interface *find_shared(const struct topology *topology)
 }
 
 static void report_interfaces(const struct topology *topology, const struct draft *draft,
-                              enum code code, bool is_certain, const char *claim)
+                              enum code code, enum severity severity, const char *claim)
 {
     struct review *review = topology->review;
-    const struct setting *setting = review->hosts.items[0]->first->setting;
-    // With RDMA, TCP may never carry a message.
-    enum severity severity = setting->rdma_device ? SEVERITY_NOTE
-                             : is_certain         ? SEVERITY_ERROR
-                                                  : SEVERITY_WARNING;
-    struct finding *finding = review_report(review, draft, code, severity, claim);
+    const struct mpi_library *mpi = review->hosts.items[0]->first->setting->mpi;
     const struct interface *shared = find_shared(topology);
     const char *advice = "name the cluster's own interface: --mca btl_tcp_if_include for Open MPI, "
-                         "UCX_NET_DEVICES for UCX";
-    vec_push(
-        review->arena, &finding->evidence,
-        "MPI tries every interface, so the job hangs or aborts at its first message between hosts");
-    if (shared && setting->mpi && severity != SEVERITY_NOTE)
-        review_wish(
-            review, finding,
-            (struct wish){WISH_NETWORK,
-                          setting->mpi->family == MPI_MPICH ? shared->name : shared->network,
-                          setting->mpi},
-            advice);
+                         "UCX_NET_DEVICES for UCX, FI_TCP_IFACE for Intel MPI";
+    struct finding *finding = review_report(review, draft, code, severity, claim);
+    vec_push(review->arena, &finding->evidence,
+             severity == SEVERITY_ERROR
+                 ? "MPI tries every interface, so the job hangs or aborts at its first message "
+                   "between hosts"
+                 : "if MPI picks it for TCP, the job may hang or abort at its first message");
+    // Only Open MPI takes a network. The others take a name, which must then be every host's.
+    const char *choice = !shared || !mpi                       ? NULL
+                         : !interface_variable_of(mpi->family) ? shared->network
+                         : hosts_with(&topology->names, shared->name) == review->hosts.count
+                             ? shared->name
+                             : NULL;
+    if (choice && severity != SEVERITY_NOTE)
+        review_wish(review, finding, (struct wish){WISH_NETWORK, choice, .mpi = mpi}, advice);
     else
         vec_add(review->arena, &finding->fixes, advice);
 }
@@ -108,12 +120,18 @@ static void judge_interfaces(struct review *review)
 {
     struct arena *arena = review->arena;
     struct topology topology = {review};
+    bool has_rdma = true, has_routes = false, is_open_mpi = true;
     vec_each (host, review->hosts) {
-        vec_each (interface, (*host)->first->setting->interfaces) {
+        const struct setting *setting = (*host)->first->setting;
+        has_rdma &= setting->rdma_device != NULL;
+        has_routes |= setting->has_routes;
+        is_open_mpi &= setting->mpi && !interface_variable_of(setting->mpi->family);
+        vec_each (interface, setting->interfaces) {
             if (!is_used(arena, (*host)->first, interface))
                 continue;
             count(arena, &topology.addresses, interface->address, *host);
             count(arena, &topology.networks, interface->network, *host);
+            count(arena, &topology.names, interface->name, *host);
         }
     }
     struct draft duplicates = {0}, strays = {0};
@@ -127,19 +145,25 @@ static void judge_interfaces(struct review *review)
             if (hosts_with(&topology.addresses, interface->address) > 1)
                 DRAFT_ADD(review, &duplicates, &rank, "%s has the address %s", interface->name,
                           interface->address);
+            // Open MPI 5 works out which interfaces reach each other.
             else if (has_shared && hosts_with(&topology.networks, interface->network) == 1 &&
-                     setting->mpi->family == MPI_OPEN_4)
+                     setting->mpi->family != MPI_OPEN_5)
                 DRAFT_ADD(review, &strays, &rank, "%s is on %s, where no other host is",
                           interface->name, interface->network);
         }
     }
-    // Hosts that share one network stack, as some containers do, share all their addresses.
+    // With RDMA, TCP may never carry a message. Hosts that share one network stack, as some
+    // containers do, share all their addresses. UCX and libfabric may pick a good interface.
     if (duplicates.audience.hosts.count)
-        report_interfaces(&topology, &duplicates, CODE_DUPLICATE_ADDRESS, has_shared,
+        report_interfaces(&topology, &duplicates, CODE_DUPLICATE_ADDRESS,
+                          has_rdma || !has_shared ? SEVERITY_NOTE
+                          : is_open_mpi           ? SEVERITY_ERROR
+                                                  : SEVERITY_WARNING,
                           "the same address is in use");
-    // Open MPI 4 pairs two hosts' interfaces off, so one stray interface alone does no harm.
+    // Two hosts' interfaces are paired off, so one stray interface alone does no harm.
     else if (strays.audience.hosts.count > 1)
-        report_interfaces(&topology, &strays, CODE_INTERFACE_UNSHARED, false,
+        report_interfaces(&topology, &strays, CODE_INTERFACE_UNSHARED,
+                          has_rdma || has_routes ? SEVERITY_NOTE : SEVERITY_WARNING,
                           "an interface leads to no other host");
 }
 

@@ -8,8 +8,14 @@ enum { MASK_BYTES = 512 };
 
 struct crowding {
     struct draft bound, crowded, sharing;
-    int64_t most_threads;
+    int64_t most_threads, fewest_cpus, fewest_cards;
 };
+
+static void keep_least(int64_t *least, int64_t value)
+{
+    if (!*least || value < *least)
+        *least = value;
+}
 
 // Returns how many processors the rank may use, and adds them to `all`.
 static int64_t add_cpus(struct arena *arena, const struct sighting *rank,
@@ -56,14 +62,18 @@ static void judge_cpus(struct review *review, const struct host_view *host,
     // MPI ranks spin while they wait, so sharing a processor costs them far more than half.
     if (!used || ranks <= used || !first->setting->mpi || !first->setting->mpi->caller)
         return;
+    bool is_bound = ranks <= present && !review->survey->may_oversubscribe;
+    if (!is_bound)
+        keep_least(&crowding->fewest_cpus, used);
     vec_each (rank, host->ranks)
-        DRAFT_ADD(review, ranks <= present ? &crowding->bound : &crowding->crowded, *rank,
+        DRAFT_ADD(review, is_bound ? &crowding->bound : &crowding->crowded, *rank,
                   "%lld ranks share %lld processor%s, of the host's %lld", (long long)ranks,
                   (long long)used, text_plural((size_t)used), (long long)present);
 }
 
 // Ranks that see every card choose for themselves, so only those confined to one are judged.
-static void judge_cards(struct review *review, const struct host_view *host, struct draft *draft)
+static void judge_cards(struct review *review, const struct host_view *host,
+                        struct crowding *crowding)
 {
     struct arena *arena = review->arena;
     size_t cards = host->first->setting->cards.count;
@@ -76,8 +86,9 @@ static void judge_cards(struct review *review, const struct host_view *host, str
     }
     if (used.count >= cards || used.count >= host->ranks.count)
         return;
+    keep_least(&crowding->fewest_cards, (int64_t)cards);
     vec_each (rank, host->ranks)
-        DRAFT_ADD(review, draft, *rank,
+        DRAFT_ADD(review, &crowding->sharing, *rank,
                   "%zu ranks have CUDA_VISIBLE_DEVICES=%s, and the host has %zu cards",
                   host->ranks.count, strings_join(arena, used, " or "), cards);
 }
@@ -106,36 +117,33 @@ static void judge_limits(struct review *review)
 
 void rules_placement(struct review *review)
 {
-    struct arena *arena = review->arena;
     struct crowding crowding = {0};
     vec_each (host, review->hosts) {
-        if (!(*host)->first->size) // a host that was asked alone does not have the job's placement
+        // One that was asked alone, or answered in part, does not show the job's placement.
+        if (!(*host)->first->size || (int64_t)(*host)->ranks.count < (*host)->first->local_size)
             continue;
         judge_cpus(review, *host, &crowding);
-        judge_cards(review, *host, &crowding.sharing);
+        judge_cards(review, *host, &crowding);
     }
     struct finding *finding =
         review_report(review, &crowding.bound, CODE_CPU_BINDING, SEVERITY_WARNING,
                       "ranks are bound to too few processors");
     if (finding)
-        review_wish(review, finding,
-                    (struct wish){WISH_UNBIND,
-                                  crowding.most_threads
-                                      ? text_format(arena, "%lld", (long long)crowding.most_threads)
-                                      : NULL},
+        review_wish(review, finding, (struct wish){WISH_UNBIND, .number = crowding.most_threads},
                     "give each rank a processor for each thread (--map-by slot:PE=N, -bind-to "
                     "core:N, --cpus-per-task=N)");
     finding = review_report(review, &crowding.crowded, CODE_CPU_OVERSUBSCRIBED,
                             review->survey->may_oversubscribe ? SEVERITY_NOTE : SEVERITY_WARNING,
                             "there are more ranks than processors");
-    if (finding)
-        vec_add(arena, &finding->fixes,
-                "put fewer ranks on each host (--map-by ppr:N:node, -ppn N, --ntasks-per-node=N)");
+    if (finding && finding->severity != SEVERITY_NOTE)
+        review_wish(
+            review, finding, (struct wish){WISH_SPREAD, .number = crowding.fewest_cpus},
+            "put fewer ranks on each host (--map-by ppr:N:node, -ppn N, --ntasks-per-node=N)");
     finding = review_report(review, &crowding.sharing, CODE_GPU_SHARED, SEVERITY_WARNING,
                             "ranks share a card while others are idle");
     if (finding)
-        vec_add(arena, &finding->fixes,
-                "give each rank its own card: srun --gpus-per-task=1, or a wrapper that sets "
-                "CUDA_VISIBLE_DEVICES to the local rank");
+        review_wish(review, finding, (struct wish){WISH_OWN_CARDS, .number = crowding.fewest_cards},
+                    "give each rank its own card: srun --gpu-bind=single:1, or a wrapper that sets "
+                    "CUDA_VISIBLE_DEVICES to the local rank");
     judge_limits(review);
 }

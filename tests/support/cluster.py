@@ -33,6 +33,11 @@ def children(parent):
     return _select(lambda proc: f"\nPPid:\t{parent}\n" in (proc / "status").read_text())
 
 
+def send(pid, number):
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(pid, number)
+
+
 def _select(wanted):
     """The ids of the processes whose folder in /proc satisfies `wanted`."""
     found = set()
@@ -70,9 +75,10 @@ class _Place:
     def end_processes(self):
         def all_gone():
             left = self.processes()
-            for pid in left:
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
+            for pid, command in left.items():
+                # A step's daemon ends with its tasks. Killed, it would leave the step in the books.
+                if not command.startswith("slurmstepd"):
+                    send(pid, signal.SIGKILL)
             return not left
 
         assert wait_until(all_gone), self.processes()
@@ -106,12 +112,12 @@ class ClusterUnavailable(Exception):
 
 
 class Cluster(_Place):
-    """Three hosts. Commands start on n1."""
+    """Three hosts, with the given options of tools/cluster. Commands start on n1."""
 
-    def __init__(self):
+    def __init__(self, *options):
         # The cluster lasts until `cat` sees the end of its input, so it cannot outlive pytest.
         self._keeper = subprocess.Popen(
-            [REPOSITORY / "tools/cluster", "sh", "-c", "echo ready; exec cat"],
+            [REPOSITORY / "tools/cluster", *options, "sh", "-c", "echo ready; exec cat"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
@@ -122,6 +128,7 @@ class Cluster(_Place):
             message = self._keeper.communicate()[1].strip()
             # Any other failure is a fault in tools/cluster, and must not pass for a skip.
             refusals = ("unshare:", "not permitted", "ermission denied", "Unknown device type")
+            refusals += ("needs root",)
             if any(refusal in message for refusal in refusals):
                 raise ClusterUnavailable(message)
             raise RuntimeError(f"tools/cluster failed: {message}")
@@ -129,10 +136,11 @@ class Cluster(_Place):
         (unshare,) = children(self._keeper.pid)
         (init,) = children(unshare)
         self._namespace = os.readlink(f"/proc/{init}/ns/pid")
-        self._own_processes = {init, *children(init)}
+        self._own_processes = set()
         (n1,) = wait_until(
             lambda: [p for p in children(init) if _strings(Path(f"/proc/{p}/cmdline")) == ["cat"]]
         )
+        self._own_processes = set(self.processes())
         self.login = dict(line.split("=", 1) for line in _strings(Path(f"/proc/{n1}/environ")))
         self.entry = ["nsenter", f"--target={n1}", "--pid", "--mount", "--net", "--uts", "--ipc"]
         if os.geteuid() != 0:
@@ -145,6 +153,15 @@ class Cluster(_Place):
     def on(self, host, *command):
         subprocess.run([*self.prefix("/", {}), "on-host", host, *command], check=True)
 
+    def output(self, line):
+        """What a shell line prints on n1."""
+        return subprocess.check_output([*self.prefix("/", {}), "sh", "-ec", line], text=True)
+
+    def processes_on(self, host):
+        """The ids of the processes that a test started there."""
+        namespace = self.output(f"on-host {host} readlink /proc/self/ns/uts").strip()
+        return _select(lambda proc: self.owns(proc) and os.readlink(proc / "ns/uts") == namespace)
+
     def set_host(self, host, logins):
         """Makes a host "hang" or "refuse" at each new login."""
         self.on("n1", "set-host", host, logins)
@@ -153,7 +170,7 @@ class Cluster(_Place):
         self.end_processes()
         script = f"""for host in n1 n2 n3; do
             set-host $host answer
-            on-host $host sh -c 'rm -rf {PRIVATE}/* && mkdir "$TMPDIR"'
+            on-host $host sh -ec 'rm -rf {PRIVATE}/* && mkdir "$TMPDIR"'
         done"""
         self.on("n1", "sh", "-ec", script)
 
