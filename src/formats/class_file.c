@@ -82,10 +82,13 @@ static void read_bootstraps(struct arena *arena, struct bytes attribute, struct 
 
 struct java_class *class_file_read(struct arena *arena, struct bytes content)
 {
+    enum { LARGEST_CLASS = 16 << 20 };
     struct java_class *class = arena_alloc(arena, sizeof *class);
     struct cursor cursor = {content, false};
     if (big_endian(take(&cursor, 8), 0, 4) != 0xcafebabe)
         class->defect = "it is not a class file";
+    else if (content.size > LARGEST_CLASS)
+        class->defect = "the class file is larger than 16 MiB";
     else if (!read_constants(arena, &cursor, class))
         class->defect = "the class file's constant pool is malformed";
     if (class->defect)

@@ -38,16 +38,22 @@ static int toolkit_major(const char *soname)
 // Returns -1 if there is no such runtime.
 static int static_runtime_major(const struct image *image)
 {
+    // Each version has the marks of those before it.
+    static const struct {
+        const char *text;
+        int major;
+    } marks[] = {{"cudaErrorInsufficientDriver", -1},
+                 {driver_name, 0},
+                 {"cuGetProcAddress", 11},
+                 {"cuLibraryLoadData", 12},
+                 {"cuMemcpyBatchAsync_v2", 13}};
     if (!elf_mentions_symbol(image->elf, "mkfifo") || !elf_mentions_symbol(image->elf, "dlopen"))
         return -1;
     struct bytes constants = elf_section_named(image->content, ".rodata");
-    int major = !bytes_hold_string(constants, "cudaErrorInsufficientDriver") ||
-                        !bytes_hold_string(constants, driver_name)
-                    ? -1
-                : bytes_hold_string(constants, "cuMemcpyBatchAsync_v2") ? 13
-                : bytes_hold_string(constants, "cuLibraryLoadData")     ? 12
-                : bytes_hold_string(constants, "cuGetProcAddress")      ? 11
-                                                                        : 0;
+    int major = -1;
+    for (size_t i = 0; i < COUNT_OF(marks) && image_holds_string(image, constants, marks[i].text);
+         i++)
+        major = marks[i].major;
     files_release_pages(&image->info, image->content);
     return major;
 }

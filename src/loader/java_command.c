@@ -108,9 +108,8 @@ static void read_variable(struct reader *reader, const char *name)
 static const char *manifest_value(const struct reader *reader, const char *root, const char *key)
 {
     struct arena *arena = reader->arena;
-    struct bytes content;
-    files_map(arena, reader->files, path_join(arena, root, "META-INF/MANIFEST.MF"), &content);
-    strings lines = text_lines(arena, content);
+    strings lines =
+        files_head_lines(arena, reader->files, path_join(arena, root, "META-INF/MANIFEST.MF"));
     text_buffer value = {0};
     vec_each (line, lines) {
         const char *rest = value.items                             ? text_after(*line, " ")

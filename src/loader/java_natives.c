@@ -133,7 +133,7 @@ static bool may_register(struct arena *arena, const struct loaded *library,
     vec_each (method, class->methods)
         has_caller |= method->is_native && text_matches(method->name, "register* init*") &&
                       elf_exports(image->elf, jni_symbol(arena, class->name, method, false));
-    return has_caller && bytes_hold_string(image->content, name);
+    return has_caller && image_holds_string(image, image->content, name);
 }
 
 const struct loaded *java_library_for(const struct java *java, const struct java_class *class)

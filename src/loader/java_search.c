@@ -110,9 +110,9 @@ static struct opening open_by_name(struct java_run *run, const char *file)
 
 static bool same_content(const struct java_run *run, const char *a, const char *b)
 {
-    const struct bytes left = store_image(run->request->store, run->request->files, a)->content;
-    const struct bytes right = store_image(run->request->store, run->request->files, b)->content;
-    return left.size == right.size && (!left.size || memcmp(left.data, right.data, left.size) == 0);
+    const struct load_request *request = run->request;
+    return images_are_equal(store_image(request->store, request->files, a),
+                            store_image(request->store, request->files, b));
 }
 
 // Some loaders unpack a library only if no file of its name is in the temporary folder yet.

@@ -214,10 +214,7 @@ static bool requires_other_packages(struct arena *arena, const struct files *fil
                                     const char *wheel)
 {
     strings paths = glob_below(arena, files, wheel, "*.dist-info/METADATA");
-    struct bytes content = {0};
-    if (paths.count)
-        files_map(arena, files, paths.items[0], &content);
-    strings lines = text_lines(arena, content);
+    strings lines = paths.count ? files_head_lines(arena, files, paths.items[0]) : (strings){0};
     vec_each (line, lines)
         if (text_starts(*line, "Requires-Dist:") && !strstr(*line, "extra ==") &&
             !text_starts(*line, "Requires-Dist: numpy"))

@@ -10,13 +10,6 @@ struct locator {
     struct python_installation found;
 };
 
-static strings lines_of(const struct locator *locator, const char *path)
-{
-    struct bytes content;
-    files_map(locator->arena, locator->files, path, &content);
-    return text_lines(locator->arena, content);
-}
-
 static const char *setting_in(struct arena *arena, strings lines, const char *key)
 {
     vec_each (line, lines) {
@@ -53,7 +46,7 @@ static void add_site(struct locator *locator, const char *site)
     strings extras = glob_below(arena, locator->files, site, "*.pth");
     strings_sort(extras);
     vec_each (extra, extras) {
-        strings lines = lines_of(locator, *extra);
+        strings lines = files_head_lines(arena, locator->files, *extra);
         vec_each (line, lines) {
             const char *folder = path_join(arena, site, text_trim(arena, *line));
             if (**line != '#' && files_is_directory(locator->files, folder))
@@ -87,7 +80,7 @@ struct python_installation python_locate(struct arena *arena, const struct files
     const char *real = files_real_path(arena, files, program);
     const char *venv = path_directory(arena, path_directory(arena, called));
     bool is_virtual = glob_below(arena, files, venv, "pyvenv.cfg").count;
-    strings settings = lines_of(&locator, path_join(arena, venv, "pyvenv.cfg"));
+    strings settings = files_head_lines(arena, files, path_join(arena, venv, "pyvenv.cfg"));
     real = real ? real : called;
     // A copied interpreter has no version in its name, but the environment's folder has.
     strings own = is_virtual ? glob_below(arena, files, venv, "lib/python3.*") : (strings){0};

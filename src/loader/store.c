@@ -53,6 +53,34 @@ bool store_is_noexec(struct store *store, const struct files *files, const struc
     return false;
 }
 
+enum { STRIDE = 16 << 20 };
+
+bool image_holds_string(const struct image *image, struct bytes region, const char *text)
+{
+    const size_t window = STRIDE + strlen(text);
+    bool holds = false;
+    for (; region.size && !holds; region = bytes_from(region, STRIDE)) {
+        holds = bytes_hold_string(
+            bytes_slice(region, 0, region.size < window ? region.size : window), text);
+        if (region.size > STRIDE)
+            files_release_pages(&image->info, image->content);
+    }
+    return holds;
+}
+
+bool images_are_equal(const struct image *a, const struct image *b)
+{
+    bool are_equal = a->content.size == b->content.size;
+    for (size_t at = 0; are_equal && at < a->content.size; at += STRIDE) {
+        size_t left = a->content.size - at;
+        are_equal =
+            memcmp(a->content.data + at, b->content.data + at, left < STRIDE ? left : STRIDE) == 0;
+        files_release_pages(&a->info, a->content);
+        files_release_pages(&b->info, b->content);
+    }
+    return are_equal;
+}
+
 void store_trim(const struct store *store)
 {
     enum { RESIDENT_LIMIT = 96 << 20 };

@@ -34,5 +34,8 @@ struct store *store_create(struct arena *arena);
 struct image *store_image(struct store *store, const struct files *files, const char *path);
 bool store_is_noexec(struct store *store, const struct files *files, const struct image *image,
                      const char *path);
+// These read a whole file, and keep little of it in memory. `region` is part of the content.
+bool image_holds_string(const struct image *image, struct bytes region, const char *text);
+bool images_are_equal(const struct image *a, const struct image *b);
 // Gives back the mapped pages once the process has grown large.
 void store_trim(const struct store *store);

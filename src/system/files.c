@@ -334,6 +334,16 @@ int files_map(struct arena *arena, const struct files *files, const char *path,
     return error ? error : files_map_known(arena, files, path, &info, content);
 }
 
+strings files_head_lines(struct arena *arena, const struct files *files, const char *path)
+{
+    enum { MOST_BYTES = 1 << 20 };
+    struct bytes content;
+    if (files_map(arena, files, path, &content))
+        return (strings){0};
+    return text_lines(arena,
+                      content.size > MOST_BYTES ? bytes_slice(content, 0, MOST_BYTES) : content);
+}
+
 void files_release_pages(const struct file_info *info, struct bytes content)
 {
     if (info->is_mapped)

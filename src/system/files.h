@@ -65,6 +65,8 @@ int files_map(struct arena *arena, const struct files *files, const char *path,
 // The same, for a caller that already has the file's details.
 int files_map_known(struct arena *arena, const struct files *files, const char *path,
                     const struct file_info *info, struct bytes *content);
+// The non-empty lines in the first megabyte of a text file; none if it cannot be read.
+strings files_head_lines(struct arena *arena, const struct files *files, const char *path);
 // Gives back the memory behind a mapping, which stays valid.
 void files_release_pages(const struct file_info *info, struct bytes content);
 // Why some member of an archive could not be read, through no fault of its own; or NULL.

@@ -9,8 +9,8 @@ import pytest
 from support.desk import compile_library, files_below, is_quiet, sole_alarm, write_archive
 from support.fake_driver import build_driver
 from support.fatbin import container, cuda_program, embed
-from support.java import JAVA, jni_library, manifest
-from support.product import diagnose, jobdoctor
+from support.java import JAVA, SOLVE, jni_library, manifest
+from support.product import SANITIZED, diagnose, jobdoctor
 from support.python import PYTHON, extension
 
 CENTRAL = b"PK\1\2"
@@ -53,6 +53,22 @@ def test_archive_that_really_expands(desk):
             for _ in range(70):
                 member.write(bytes(1 << 20))
     assert "expands" in desk.libs("bomb.jar").stderr
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer has memory of its own")
+def test_memory_does_not_grow_with_a_member(desk, app_jar):
+    """The whole library is searched for the name of the method that it lacks."""
+    library = jni_library(desk / "x.so", SOLVE, "JNI_OnLoad").read_bytes()
+    with zipfile.ZipFile(desk / "big.jar", "w") as archive:
+        archive.write(app_jar.parent / "classes/app/Solver.class", "app/Solver.class")
+        with archive.open("libsolver.so", "w") as member:
+            for part in library, *[bytes(1 << 20)] * 120:
+                member.write(part)
+    measure = ["/usr/bin/time", "--format=%M", "--output", desk / "peak"]
+    report = diagnose("libs", desk / "big.jar", prefix=measure)
+    (desk / "big.jar").unlink()
+    sole_alarm(report, "symbol-undefined", "warning")
+    assert int((desk / "peak").read_text()) < 80_000
 
 
 def test_member_with_a_wrong_checksum(desk):

@@ -9,7 +9,7 @@ _RUNTIME = r"""
 #include <dlfcn.h>
 #include <stdio.h>
 #include <sys/stat.h>
-const char *names[] = {"cudaErrorInsufficientDriver", "KNOWN"};
+const char *names[] = {"cudaErrorInsufficientDriver", KNOWN};
 void *used = mkfifo;
 
 int cuda_start(void)
@@ -50,7 +50,8 @@ def embed(content, section=".nv_fatbin"):
 
 
 def _source(kernels, major):
-    runtime = _RUNTIME.replace("KNOWN", _NEWEST_CALL[major]).replace("MAJOR", str(major))
+    known = ", ".join(f'"{name}"' for since, name in _NEWEST_CALL.items() if since <= major)
+    runtime = _RUNTIME.replace("KNOWN", known).replace("MAJOR", str(major))
     return runtime + (embed(container(*kernels)) if kernels else "")
 
 
