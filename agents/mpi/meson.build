@@ -30,7 +30,7 @@ preloaded = {
   'name_prefix': '',
   'include_directories': include_directories('.', '../../src'),
   'gnu_symbol_visibility': 'hidden',
-  'override_options': ['b_sanitize=none'],
+  'override_options': ['b_sanitize=none', 'optimization=3'],
   'install': true,
   'install_dir': get_option('bindir') / '../lib/jobdoctor',
 }
@@ -54,6 +54,7 @@ checker_sources = files(
   'checker/collectives.c',
   'checker/comms.c',
   'checker/completion.c',
+  'checker/departures.c',
   'checker/entry.c',
   'checker/failures.c',
   'checker/handles.c',
@@ -62,6 +63,7 @@ checker_sources = files(
   'checker/notes.c',
   'checker/payload.c',
   'checker/point_to_point.c',
+  'checker/python.c',
   'checker/report.c',
   'checker/requests.c',
   'checker/sites.c',
@@ -71,6 +73,9 @@ checker_sources = files(
   'checker/windows.c',
   'shim/names.c',
 )
+
+# Each call clears a few small records, and `rep stos` takes longer to start than that needs.
+quick_code = cc.get_supported_arguments('-fno-plt', '-mprfchw', '-mstringop-strategy=libcall')
 
 abis = []
 if cc.has_header('xxhash.h')
@@ -98,8 +103,9 @@ if cc.has_header('xxhash.h')
       shared_module(
         'jobdoctor-' + abi,
         checker_sources,
+        c_args: quick_code,
         link_with: hashes,
-        link_args: '-static-libgcc',
+        link_args: quick_code + '-static-libgcc',
         dependencies: system_libraries + mpi.partial_dependency(compile_args: true, includes: true),
         kwargs: preloaded,
       )

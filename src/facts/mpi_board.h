@@ -54,6 +54,7 @@ struct board_gap {
 
 struct board_module {
     int64_t id;
+    bool is_script; // its offsets are line numbers
     char build_id[48], path[1024];
 };
 
@@ -125,7 +126,9 @@ enum transfer_kind {
 
 // An operation that has begun and not ended.
 struct board_transfer {
-    int32_t kind, peer, tag, site;
+    int32_t kind, peer;
+    int32_t tag; // of a collective, a digest of its function, root and operation
+    int32_t site;
     int32_t waiter; // 1 + the index of the thread that is blocked on it, or 0
     bool is_done;
     int64_t comm, bytes;

@@ -14,8 +14,9 @@ static const struct record_type event_record =
                 NUMBER(mpi_event, count), NUMBER(mpi_event, place), NUMBER(mpi_event, other_place),
                 TEXT(mpi_event, call), TEXT(mpi_event, detail));
 
-static const struct record_type module_record = RECORD_TYPE(
-    mpi_module, NUMBER(mpi_module, id), TEXT(mpi_module, path), TEXT(mpi_module, build_id));
+static const struct record_type module_record =
+    RECORD_TYPE(mpi_module, NUMBER(mpi_module, id), TEXT(mpi_module, path),
+                TEXT(mpi_module, build_id), FLAG(mpi_module, is_script));
 
 static const struct record_type run_record =
     RECORD_TYPE(mpi_run, NUMBER(mpi_run, offset), NUMBER(mpi_run, bytes),

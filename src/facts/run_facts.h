@@ -15,6 +15,7 @@ struct mpi_event {
 struct mpi_module {
     int64_t id;
     const char *path, *build_id;
+    bool is_script;
 };
 
 struct mpi_run {

@@ -106,7 +106,8 @@ static void read_lists(struct arena *arena, struct board_reader *reader, bool is
     for (EACH_NEW(gap, gaps))
         vec_add(arena, &news->gaps, TEXT(gap->what), TEXT(gap->why));
     for (EACH_NEW(module, modules))
-        vec_add(arena, &news->modules, module->id, TEXT(module->path), TEXT(module->build_id));
+        vec_add(arena, &news->modules, module->id, TEXT(module->path), TEXT(module->build_id),
+                module->is_script);
     for (EACH_NEW(buffer, buffers))
         read_buffer(arena, buffer, news);
     for (EACH_NEW(pointer, pointers))

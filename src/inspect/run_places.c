@@ -23,7 +23,7 @@ static struct known_module **module_slot(struct resolver *resolver, int64_t id)
 static struct known_module *module_of(struct resolver *resolver, place_id place)
 {
     struct known_module *known = *module_slot(resolver, place_module(place));
-    if (known && !known->was_opened) {
+    if (known && !known->was_opened && !known->module->is_script) {
         known->was_opened = true;
         known->file = debug_open(resolver->arena, known->module);
     }
@@ -38,6 +38,8 @@ static void resolve(struct resolver *resolver, place_id place)
         return;
     struct source_place source = {text_format(resolver->arena, "%s+%#llx", known->module->path,
                                               (unsigned long long)place_offset(place))};
+    if (known->module->is_script)
+        source = (struct source_place){known->module->path, NULL, (int64_t)place_offset(place)};
     if (known->file)
         debug_locate(resolver->arena, known->file, place_offset(place), &source);
     run_place_set(resolver->arena, resolver->facts, place, source);

@@ -164,6 +164,9 @@ void mpi_events_judge(const struct run_case *run, sighted_events events)
         const struct mpi_event *event = &sighted->event;
         if (event->fault < 0 || event->fault >= MPI_FAULT_COUNT)
             continue;
+        // The program was told, and coped.
+        if (event->fault == FAULT_MPI_ARGUMENT_RAISED && !run->facts->status)
+            continue;
         struct mistake **mistake = (struct mistake **)map_slot(arena, &by_key, key_of(run, event));
         if (!*mistake)
             vec_push(arena, &mistakes, *mistake = ARENA_NEW(arena, struct mistake, *sighted));

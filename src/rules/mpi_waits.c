@@ -13,6 +13,7 @@ struct member {
 struct circle {
     int64_t size;
     VEC(struct member) members;
+    const struct mpi_transfer *awaited; // by one of them
     bool is_doubted;
     int round; // in which the next two were worked out
     bool is_all_stuck;
@@ -220,11 +221,16 @@ static void enrol(struct solver *solver, int64_t rank, const struct mpi_state *s
         circle->size = counter->size;
         vec_add(solver->arena, &circle->members, rank, counter->value);
     }
-    vec_each (transfer, state->transfers)
-        if (transfer->waiter &&
-            (transfer->kind == TRANSFER_COLLECTIVE || transfer->kind == TRANSFER_BARRIER))
-            circle_of(solver, transfer->comm)->is_doubted |=
-                is_known_mismatch(solver->ranks.items[rank], transfer->place);
+    vec_each (transfer, state->transfers) {
+        if (!transfer->waiter ||
+            (transfer->kind != TRANSFER_COLLECTIVE && transfer->kind != TRANSFER_BARRIER))
+            continue;
+        struct circle *circle = circle_of(solver, transfer->comm);
+        const struct mpi_transfer *other = circle->awaited ? circle->awaited : transfer;
+        circle->awaited = transfer;
+        circle->is_doubted |= (other->order == transfer->order && other->tag != transfer->tag) ||
+                              is_known_mismatch(solver->ranks.items[rank], transfer->place);
+    }
 }
 
 struct blockage *mpi_waits_solve(struct arena *arena, run_processes ranks)

@@ -55,9 +55,9 @@ static bool add_gaps(const struct run_case *run)
     else if (unchecked.count || !facts->processes.count)
         gaps_add(arena, &report->not_checked, "the use of MPI",
                  unchecked.count ? no_call : "no rank was heard from");
-    add_gap_of_ranks(
-        run, "the use of MPI", unheard,
-        "no news came: they never started, or their standard error does not reach the launcher's");
+    add_gap_of_ranks(run, "the use of MPI", unheard,
+                     "no news came: they never started, their host lacks jobdoctor at this path, "
+                     "or their standard error does not reach the launcher's");
     add_gap_of_ranks(run, "reliance on buffering", threaded, "several threads call MPI there");
     add_gap_of_ranks(run, "leaks, lost messages and reliance on buffering", unfinished,
                      "MPI_Finalize was not completed");

@@ -52,4 +52,5 @@ def test_mpi4py(openmpi):
     if subprocess.run([PYTHON, "-c", "import mpi4py"]).returncode:
         pytest.skip("mpi4py is not installed")
     finding = assert_wrong_and_right(openmpi, PYTHON, PROGRAMS / "mismatch.py")
-    assert "mpi4py" in finding["locations"][0]["file"]
+    marked = {(str(PROGRAMS / file), line) for file, line in marked_lines("mismatch.py")}
+    assert lines_of(finding) == marked

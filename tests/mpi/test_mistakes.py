@@ -45,6 +45,7 @@ SURVIVED_MISMATCHES = [
 # The job may crash, hang or abort, as the library sees fit.
 FATAL = [
     Case("truncation", "error", "truncation", "sends 8 x MPI_INT .* receives 4 x MPI_INT"),
+    Case("late_mistake_then_abort", "error", "type-mismatch", "sends 1 x MPI_FLOAT"),
     Case("pointer_followed", "error", "pointer-sent", "rank 1 faulted"),
     Case("order_differs", "error", "collective-mismatch", "calls MPI_Barrier"),
     Case("root_differs", "error", "collective-mismatch", "gives the root"),
@@ -166,6 +167,7 @@ def test_a_pointer_that_is_overwritten_stays_a_note(openmpi):
     "name, level, ranks",
     [
         ("slow_rank", "single", 3),
+        ("stopped_rank", "single", 2),
         ("slow_collective", "single", 2),
         ("released_by_thread", "multiple", 2),
     ],

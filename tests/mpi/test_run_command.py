@@ -188,7 +188,8 @@ def test_an_interrupted_job_says_where_its_ranks_were(local, number):
     assert "rank 0: outside MPI since MPI_Barrier" in words(finding), finding
     assert "rank 1: in MPI_Allreduce" in words(finding), finding
     assert lines_of(finding) == marked_lines("collectives.c", "one_rank_never_comes")
-    assert report.status != 0 and report.verdict == "incomplete"
+    # Hydra does not always fail when it is interrupted.
+    assert (report.status, report.verdict) == (report.run["status"], "incomplete")
     assert wait_until(lambda: not local.place.processes())
 
 

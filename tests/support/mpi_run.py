@@ -32,7 +32,7 @@ def marked_lines(file, function=None):
     for number, line in enumerate((PROGRAMS / file).read_text().split("\n"), start=1):
         if function and re.match(r"\w", line):
             inside = bool(re.search(rf"\b{function}[()]", line))
-        if inside and re.search(r"(//|!) here$", line):
+        if inside and re.search(r"(//|!|#) here$", line):
             found.add((file, number))
     return found
 

@@ -146,7 +146,9 @@ static bool read_alone(struct call *call, const struct side *side, int64_t repea
     const char *role = use == USE_READ ? "send" : "receive";
     if (side->count < 0)
         return report_invalid(call, "the %s count is %lld", role, (long long)side->count);
-    *data = (struct data){side->buffer, side->count * repeats, type_used(call, side->type)};
+    // MPICH takes no datatype for no data, and a library that does not will say so itself.
+    MPI_Datatype type = !side->count && side->type == MPI_DATATYPE_NULL ? MPI_BYTE : side->type;
+    *data = (struct data){side->buffer, side->count * repeats, type_used(call, type)};
     if (!data->type || !data_bytes(data))
         return data->type;
     char *lowest, *highest;

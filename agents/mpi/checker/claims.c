@@ -202,8 +202,9 @@ void collective_begin(struct call *call, struct comm *comm, const struct terms *
     for (int side = 0; side < 2; side++)
         if (comm->neighbours[side] != BOARD_NOBODY)
             hear_neighbour(call, comm->neighbours[side], &note);
+    uint64_t digest = mix(mix(plain_form(note.function), (uint64_t)note.tag), note.op);
     collective->shown = transfer_begin(terms->is_barrier ? TRANSFER_BARRIER : TRANSFER_COLLECTIVE,
-                                       call->site, comm->id, BOARD_ANY, 0, number, 0);
+                                       call->site, comm->id, BOARD_ANY, (int)digest, number, 0);
     if (is_sampled(call->site->calls) && comm->shown->size > 1 && !terms->is_loose) {
         collective->key = (int64_t)(mix((uint64_t)comm->id, (uint64_t)number) >> 1) | 1;
         report_link(LINK_COLLECTIVE, checker.step, BOARD_ANY, collective->key, call->site->place);

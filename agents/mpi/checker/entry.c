@@ -1,5 +1,6 @@
 // The way in: decides whether a call is the program's, and hands it to its handler.
 #include "checker/arguments.h"
+#include "checker/messages.h"
 #include "checker/report.h"
 
 #include <dlfcn.h>
@@ -212,29 +213,36 @@ static void show(struct thread *thread, struct call *call)
         thread->shown->site = call->site->number;
 }
 
+static struct site *site_behind_mpi4py(const struct call *call)
+{
+    struct python_line line;
+    checker_leave(call->thread);
+    bool is_known = python_line_now(&line);
+    take_lock(call->thread);
+    return is_known ? site_in_python(&line, call->invocation->id) : call->site;
+}
+
 static int check_call(struct invocation *invocation)
 {
-    static const struct call blank;
     struct thread *thread = self && self->is_direct ? NULL : checker_enter();
     if (!thread)
         return invocation_forward(invocation);
-    struct call call = blank;
-    call.invocation = invocation;
-    call.function = &functions[invocation->id];
-    call.thread = thread;
-    call.outer = thread->call;
-    call.site = site_of_caller(invocation);
+    struct call call = {invocation, &functions[invocation->id], thread, site_of_caller(invocation),
+                        thread->call};
     if (!is_the_programs(&call)) {
         checker_leave(thread);
         return invocation_forward(invocation);
     }
-    call.site = site_in_program(call.site, invocation);
+    call.site = call.site->origin == ORIGIN_PYTHON ? site_behind_mpi4py(&call)
+                                                   : site_in_program(call.site, invocation);
     call.site->calls++;
     checker.board->calls++;
     int is_counted =
         !call.outer && invocation->id != ID_Comm_rank && invocation->id != ID_Comm_size;
     calls_in_progress += is_counted;
     show(thread, &call);
+    if (checker.is_behind && invocation->id != ID_Send)
+        messages_catch_up();
     int error = check_phase(&call) && arguments_read(&call) ? call.function->handle(&call)
                                                             : call_forward(&call);
     show(thread, call.outer);

@@ -9,7 +9,7 @@
 
 // Stands in for MPI_ERRORS_ARE_FATAL, without the program being able to tell.
 static MPI_Errhandler stand_in;
-static struct sigaction former_actions[2];
+static struct sigaction former_actions[NSIG];
 
 static bool blames_arguments(int error)
 {
@@ -79,12 +79,23 @@ int handle_get_errhandler(struct call *call)
     return PMPI_Comm_set_errhandler(comm, stand_in);
 }
 
+// The message that was last received may be the very cause.
+static void catch_up_at_the_end(void)
+{
+    struct thread *thread = checker.is_behind && !checker_current_call() ? checker_enter() : NULL;
+    if (thread) {
+        messages_catch_up();
+        checker_leave(thread);
+    }
+}
+
 // Notes the fault and steps aside, so that it strikes again for whoever was there before.
 static void on_fault(int number, siginfo_t *details, void *context)
 {
     const struct call *call = checker_current_call();
     (void)context;
-    sigaction(number, &former_actions[number == SIGBUS], NULL);
+    sigaction(number, &former_actions[number], NULL);
+    catch_up_at_the_end();
     if (details->si_code <= 0) {
         raise(number);
         return;
@@ -103,6 +114,7 @@ static void on_exit_call(int status, void *unused)
     (void)unused;
     if (!checker_is_own_process())
         return;
+    catch_up_at_the_end();
     checker.board->exit_status = status;
     checker.board->has_exited = true;
 }
@@ -119,7 +131,7 @@ void failures_prepare(void)
         PMPI_Errhandler_free(&present);
     }
     const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK};
-    sigaction(SIGSEGV, &action, &former_actions[0]);
-    sigaction(SIGBUS, &action, &former_actions[1]);
+    for (const int *number = (const int[]){SIGSEGV, SIGBUS, SIGABRT, 0}; *number; number++)
+        sigaction(*number, &action, &former_actions[*number]);
     on_exit(on_exit_call, NULL);
 }

@@ -4,7 +4,7 @@
 #include "checker/report.h"
 #include "checker/transfers.h"
 
-enum { LONGEST_SEARCH = 16384, TRACE_COUNTERS = 4096 };
+enum { LONGEST_SEARCH = 16384 };
 
 // A receive, from its posting until it has been paired with a note.
 struct arrival {
@@ -43,71 +43,6 @@ void messages_take_note(int from, const struct note *note)
         forget(note->comm);
     else if (!comm_set_has(&forgotten, note->comm))
         note_list_add(&unpaired[from], note);
-}
-
-struct departure message_send(const struct site *site, struct comm *comm, const struct data *data,
-                              int rank, int tag, int mode)
-{
-    static uint64_t sends[TRACE_COUNTERS];
-    const int64_t bytes = data_bytes(data);
-    struct departure departure = {.checksum = payload_checksum(data, bytes)};
-    checker.last_signal = ++checker.step;
-    if (!comm_is_shared(comm))
-        return departure;
-    int peer = departure.peer = comm->peers->ranks[rank];
-    bool is_traced =
-        is_sampled(++sends[mix((uint64_t)site->number, (uint64_t)peer) % TRACE_COUNTERS]);
-    struct note note = {.kind = NOTE_MESSAGE,
-                        .flags = (uint8_t)((is_traced ? IS_TRACED : 0) |
-                                           (checker.board->allows_threads ? IS_THREADED : 0) |
-                                           (mode == SEND_SYNCHRONOUS ? IS_SYNCHRONOUS : 0)),
-                        .function = (uint16_t)site->function,
-                        .tag = tag,
-                        .comm = comm->id,
-                        .step = checker.step,
-                        .place = site->place,
-                        .checksum = departure.checksum};
-    note_sign(&note, signature_of(data->type, data->count));
-    notes_send(peer, &note);
-
-    struct board_peer *shown = peer_shown(peer);
-    *shown = (struct board_peer){comm->id, checker.step, tag, shown->received_step, site->number};
-    departure.shown = transfer_begin(TRANSFER_SEND, site, comm->id, peer, tag, checker.step, bytes);
-    departure.traced_step = is_traced && mode != SEND_BUFFERED ? checker.step : 0;
-    if (mode == SEND_BUFFERED)
-        checker.board->detached_bytes = bytes;
-    if (peer != checker.board->rank)
-        payload_seek_pointers(site, data);
-    struct board_message *listed =
-        checker.orders.message_limit
-            ? payload_list(site, data, bytes, checker.board->rank, peer, tag, departure.checksum)
-            : NULL;
-    if (listed) {
-        listed->peer = peer;
-        listed->step = checker.step;
-        checker.board->messages.count++;
-    }
-    return departure;
-}
-
-void message_sent(struct departure *departure, const struct site *site, bool waited)
-{
-    if (departure->traced_step && waited)
-        report_link(LINK_SENT, ++checker.step, departure->peer, departure->traced_step,
-                    site->place);
-    transfer_end(departure->shown);
-    departure->shown = NULL;
-}
-
-void messages_forget(const struct comm *comm, int peer)
-{
-    notes_send(peer, &(struct note){.kind = NOTE_FORGET, .comm = comm->id});
-}
-
-void message_withdraw(struct comm *comm, const struct departure *departure)
-{
-    if (departure->shown && comm_is_shared(comm))
-        messages_forget(comm, departure->peer);
 }
 
 struct arrival *arrival_expect(const struct site *site, struct comm *comm, int source, int tag)
@@ -336,11 +271,10 @@ static void pair_deferred(struct arrival *from)
     }
 }
 
-void arrival_complete(struct arrival *arrival, const MPI_Status *status, bool waited)
+// False if the arrival had to be abandoned.
+static bool record_outcome(struct arrival *arrival, const MPI_Status *status, bool waited)
 {
     int bytes = 0;
-    if (!arrival)
-        return;
     PMPI_Get_count(status, MPI_BYTE, &bytes);
     MPI_Count many = bytes;
     if (bytes == MPI_UNDEFINED)
@@ -348,7 +282,7 @@ void arrival_complete(struct arrival *arrival, const MPI_Status *status, bool wa
     if (status->MPI_SOURCE < 0 || status->MPI_SOURCE >= arrival->comm->peer_count ||
         many > data_bytes(&arrival->data)) {
         arrival_abandon(arrival, true);
-        return;
+        return false;
     }
     arrival->is_complete = true;
     arrival->source = arrival->comm->peers->ranks[status->MPI_SOURCE];
@@ -367,7 +301,27 @@ void arrival_complete(struct arrival *arrival, const MPI_Status *status, bool wa
         checker.board->messages.count++;
     }
     deferred_count++;
-    pair_deferred(arrival);
+    return true;
+}
+
+void arrival_complete(struct arrival *arrival, const MPI_Status *status, bool waited)
+{
+    if (arrival && arrival->source != BOARD_ANY)
+        notes_anticipate(arrival->source);
+    if (arrival && record_outcome(arrival, status, waited))
+        pair_deferred(arrival);
+}
+
+void arrival_complete_for_now(struct arrival *arrival, const MPI_Status *status)
+{
+    checker.is_behind = arrival && record_outcome(arrival, status, true);
+}
+
+void messages_catch_up(void)
+{
+    if (checker.is_behind)
+        pair_deferred(first);
+    checker.is_behind = false;
 }
 
 void arrival_abandon(struct arrival *arrival, bool may_have_matched)
@@ -409,6 +363,7 @@ void messages_audit(void)
     const double patience = 0.05;
     if (!checker.is_together)
         return;
+    messages_catch_up();
     for (double deadline = checker_clock() + patience; checker_clock() < deadline;)
         notes_collect_all();
     match_ahead(true);

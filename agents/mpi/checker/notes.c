@@ -181,6 +181,7 @@ void notes_send(int to, struct note *note)
         const size_t head = sizeof note->serial;
         memcpy((char *)&ring->slots[at] + head, (const char *)note + head, sizeof *note - head);
         __atomic_store_n(&ring->slots[at].serial, note->serial, __ATOMIC_RELEASE);
+        __builtin_prefetch(&ring->slots[peer->next_out], true);
         return;
     }
     post(to, note);
@@ -227,6 +228,12 @@ static bool take_posted(void)
     deliver(status.MPI_SOURCE, &incoming);
     listen_for_note();
     return true;
+}
+
+void notes_anticipate(int from)
+{
+    if (peers[from].in)
+        __builtin_prefetch(&peers[from].in->slots[peers[from].next_in]);
 }
 
 bool notes_take_next(int from)

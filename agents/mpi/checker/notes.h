@@ -65,6 +65,8 @@ void notes_send(int to, struct note *note);
 // Delivers what has come through shared memory, and what is expected to come as a message.
 void notes_collect(int from);
 void notes_collect_all(void);
+// Starts fetching the next note from the other core, so that work can be done meanwhile.
+void notes_anticipate(int from);
 // Delivers one note, from that rank if it can. Looking further would touch the line being written.
 bool notes_take_next(int from);
 // Waits a moment for more. False once `*deadline`, which starts as 0, is `seconds` old.

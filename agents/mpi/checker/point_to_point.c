@@ -68,20 +68,67 @@ static int pass_on(struct call *call)
     return error;
 }
 
+// A small blocking message from a busy site is all latency. So the note follows the message, and
+// the receiver reads it after its own next send, or else in its next call or its last moments.
+static bool is_hurried(const struct call *call, const struct data *data, int rank)
+{
+    enum { PATIENT_CALLS = 64, LARGEST_HURRIED = 256 };
+    return call->site->calls > PATIENT_CALLS && data_bytes(data) <= LARGEST_HURRIED && rank >= 0 &&
+           !call->thread->holds_lock && !call->outer && comm_is_shared(call->comm) &&
+           !checker.orders.message_limit;
+}
+
+static int send_hurriedly(struct call *call, const struct data *data)
+{
+    struct departure departure =
+        message_begin(call->site, call->comm, data, call->destination, call->send_tag);
+    transfer_await(departure.shown, call);
+    int error = call_forward_waiting(call, WAIT_ALL);
+    if (error)
+        message_withdraw(call->comm, &departure);
+    else
+        message_announce(&departure, call->site, data, SEND_STANDARD);
+    message_sent(&departure, call->site, !error);
+    messages_catch_up();
+    return error;
+}
+
+static int receive_hurriedly(struct call *call, const struct data *data)
+{
+    MPI_Status own;
+    const MPI_Status *status = status_of(call, &own);
+    struct arrival *arrival =
+        arrival_expect(call->site, call->comm, call->source, call->receive_tag);
+    arrival_describe(arrival, call->site, data);
+    transfer_await(arrival_shown(arrival), call);
+    int error = call_forward_waiting(call, WAIT_ALL);
+    if (error) {
+        messages_audit();
+        arrival_abandon(arrival, true);
+    } else {
+        arrival_complete_for_now(arrival, status);
+    }
+    return error;
+}
+
 int handle_send(struct call *call)
 {
     struct data data;
-    return read_data(call, &call->send, call->destination, USE_READ, &data)
-               ? issue(call, operation_new(call, OPERATION_SEND, &data))
-               : pass_on(call);
+    bool is_valid = read_data(call, &call->send, call->destination, USE_READ, &data);
+    if (is_valid && call->invocation->id == ID_Send && is_hurried(call, &data, call->destination))
+        return send_hurriedly(call, &data);
+    messages_catch_up();
+    return is_valid ? issue(call, operation_new(call, OPERATION_SEND, &data)) : pass_on(call);
 }
 
 int handle_receive(struct call *call)
 {
     struct data data;
-    return read_data(call, &call->receive, call->source, USE_CAPACITY, &data)
-               ? issue(call, operation_new(call, OPERATION_RECEIVE, &data))
-               : pass_on(call);
+    if (!read_data(call, &call->receive, call->source, USE_CAPACITY, &data))
+        return pass_on(call);
+    return call->invocation->id == ID_Recv && is_hurried(call, &data, call->source)
+               ? receive_hurriedly(call, &data)
+               : issue(call, operation_new(call, OPERATION_RECEIVE, &data));
 }
 
 int handle_exchange(struct call *call)

@@ -59,8 +59,9 @@ void operation_start(struct operation *operation, bool keeps_buffer)
         return;
     operation->is_followed = true;
     if (operation->kind == OPERATION_SEND) {
-        operation->departure = message_send(operation->site, operation->comm, data, operation->rank,
-                                            operation->tag, operation->mode);
+        operation->departure =
+            message_begin(operation->site, operation->comm, data, operation->rank, operation->tag);
+        message_announce(&operation->departure, operation->site, data, operation->mode);
     } else {
         if (operation->comm)
             operation->arrival =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checker/claims.h"
+#include "checker/departures.h"
 #include "checker/messages.h"
 
 enum operation_kind { OPERATION_OPAQUE, OPERATION_SEND, OPERATION_RECEIVE, OPERATION_COLLECTIVE };

@@ -23,30 +23,35 @@ static void show_module(const struct module *module, const char *path, int64_t i
         return;
     char real[PATH_MAX];
     shown->id = id;
+    shown->is_script = !module->path;
     snprintf(shown->path, sizeof shown->path, "%.1000s", realpath(path, real) ? real : path);
     for (size_t i = 0; i < module->build_id_size && 2 * i + 2 < sizeof shown->build_id; i++)
         snprintf(shown->build_id + 2 * i, 3, "%02x", module->build_id[i]);
     board->modules.count++;
 }
 
+static place_id place_in(const struct module *module, const char *path, uintptr_t offset)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < module->build_id_size; i++)
+        hash = mix(hash, module->build_id[i]);
+    for (const char *at = path; *at && !module->build_id_size; at++)
+        hash = mix(hash, (unsigned char)*at);
+    int64_t id = (int64_t)(hash >> (PLACE_OFFSET_BITS + 1)) | 1;
+    show_module(module, path, id);
+    return id << PLACE_OFFSET_BITS | (int64_t)place_offset((place_id)offset);
+}
+
 place_id place_of(const void *address)
 {
-    static char program[PATH_MAX];
+    static char program[PATH_MAX] = "?";
     struct module module;
     if (!checker.shim->module_at(address, &module))
         return 0;
-    if (!*program && readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        strcpy(program, "?"); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
-    const char *path = *module.path ? module.path : program;
-    uint64_t hash = 0;
-    for (size_t i = 0; i < module.build_id_size; i++)
-        hash = mix(hash, module.build_id[i]);
-    for (const char *at = path; *at && !module.build_id_size; at++)
-        hash = mix(hash, (unsigned char)*at);
-    int64_t id = (int64_t)(hash >> (PLACE_OFFSET_BITS + 1)) | 1;
-    show_module(&module, path, id);
-    return id << PLACE_OFFSET_BITS |
-           (int64_t)place_offset((place_id)((uintptr_t)address - module.bias));
+    if (*program == '?')
+        (void)!readlink("/proc/self/exe", program, sizeof program - 1);
+    return place_in(&module, *module.path ? module.path : program,
+                    (uintptr_t)address - module.bias);
 }
 
 static enum origin origin_of(const void *address)
@@ -72,13 +77,15 @@ static uint16_t *slot_of(const void *address, enum function_id function)
     return &slots[at];
 }
 
-static struct site *site_at(const void *address, enum function_id function)
+// For a line of Python, `address` is only a key.
+static struct site *site_keyed(const void *address, enum function_id function,
+                               const struct python_line *line)
 {
     struct board *board = checker.board;
     uint16_t *slot = slot_of(address, function);
     if (*slot)
         return &sites[*slot - 1];
-    enum origin origin = origin_of(address);
+    enum origin origin = line ? ORIGIN_PYTHON : origin_of(address);
     // The last entries are kept for one nameless site for each function and origin.
     if (board->sites.count >= MOST_SITES - 4 * FUNCTION_COUNT) {
         static const char nameless[4];
@@ -91,8 +98,11 @@ static struct site *site_at(const void *address, enum function_id function)
     bool is_named = board->sites.count < MOST_SITES - 4 * FUNCTION_COUNT;
     int number = (int)board->sites.count;
     // The return address may already belong to the next line.
-    sites[number] = (struct site){address, function, origin, number,
-                                  is_named ? place_of((const char *)address - 1) : 0};
+    sites[number] =
+        (struct site){address, function, origin, number,
+                      !is_named ? 0
+                      : line    ? place_in(&(struct module){0}, line->file, (uintptr_t)line->line)
+                                : place_of((const char *)address - 1)};
     struct board_site *shown = &board->sites.items[number];
     shown->place = sites[number].place;
     snprintf(shown->call, sizeof shown->call, "%s", functions[function].name);
@@ -101,9 +111,24 @@ static struct site *site_at(const void *address, enum function_id function)
     return &sites[number];
 }
 
+static struct site *site_at(const void *address, enum function_id function)
+{
+    return site_keyed(address, function, NULL);
+}
+
+struct site *site_in_python(const struct python_line *line, enum function_id function)
+{
+    return site_keyed((const void *)mix(mix(0, (uintptr_t)line->file), (uint64_t)line->line),
+                      function, line);
+}
+
 struct site *site_of_caller(const struct invocation *invocation)
 {
-    return site_at(invocation->caller, invocation->id);
+    static struct site *latest[FUNCTION_COUNT];
+    struct site **site = &latest[invocation->id];
+    if (!*site || (*site)->address != invocation->caller)
+        *site = site_at(invocation->caller, invocation->id);
+    return *site;
 }
 
 struct site *site_numbered(int number)

@@ -1,7 +1,7 @@
 // The places that call MPI. Finding one costs a table look-up; the stack is unwound only once.
 #pragma once
 
-#include "checker/checker.h"
+#include "checker/python.h"
 
 enum origin { ORIGIN_PROGRAM, ORIGIN_PYTHON, ORIGIN_BINDING, ORIGIN_LIBRARY };
 
@@ -20,6 +20,7 @@ struct site {
 struct site *site_of_caller(const struct invocation *invocation);
 // Looks through a language binding to the code that called it.
 struct site *site_in_program(struct site *site, const struct invocation *invocation);
+struct site *site_in_python(const struct python_line *line, enum function_id function);
 struct site *site_numbered(int number);
 
 // Costly checks are made on a site's first calls, and ever more rarely after that.

@@ -65,6 +65,14 @@ struct signature signature_of_first(const struct type *type, int64_t bytes)
                                 : (struct signature){bytes, 0, basic};
 }
 
+// Python's buffers of bytes travel as MPI_UNSIGNED_CHAR.
+static bool stands_for(struct signature raw, struct signature typed)
+{
+    const int size = basics[typed.basic].size;
+    return (raw.basic == BASIC_BYTE || basics[raw.basic].handle == MPI_UNSIGNED_CHAR) &&
+           (!size || raw.bytes % size == 0);
+}
+
 enum agreement signatures_agree(struct signature a, struct signature b)
 {
     if (a.basic == BASIC_ANY || b.basic == BASIC_ANY)
@@ -73,7 +81,7 @@ enum agreement signatures_agree(struct signature a, struct signature b)
         return DISAGREE;
     if (!a.bytes || (basics[a.basic].same_as == basics[b.basic].same_as && a.hash == b.hash))
         return AGREE;
-    return a.basic == BASIC_BYTE || b.basic == BASIC_BYTE ? AGREE_AS_BYTES : DISAGREE;
+    return stands_for(a, b) || stands_for(b, a) ? AGREE_AS_BYTES : DISAGREE;
 }
 
 struct words signature_words(struct signature signature)
@@ -328,7 +336,11 @@ static struct type *describe(MPI_Datatype handle)
 
 struct type *type_used(struct call *call, MPI_Datatype handle)
 {
+    static struct type *last_predefined;
+    static MPI_Datatype its_handle;
     struct handle *entry;
+    if (last_predefined && handle == its_handle)
+        return last_predefined;
     if (!handle_check(call, HANDLE_TYPE, HANDLE_WORD(handle), &entry))
         return NULL;
     if (!entry)
@@ -342,6 +354,10 @@ struct type *type_used(struct call *call, MPI_Datatype handle)
         struct type *type = entry->object = describe(handle);
         if (type->is_opaque && type->size)
             report_gap("the contents of some messages", "their datatype cannot be taken apart");
+    }
+    if (!((struct type *)entry->object)->is_derived) {
+        last_predefined = entry->object;
+        its_handle = handle;
     }
     return entry->object;
 }

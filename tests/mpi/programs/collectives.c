@@ -149,6 +149,24 @@ CASE(slow_rank)
     }
 }
 
+// As under a debugger, rank 1 is stopped inside a receive whose message has come.
+CASE(stopped_rank)
+{
+    int pid = getpid();
+    MPI_Bcast(&pid, 1, MPI_INT, 1, WORLD);
+    if (rank == 1) {
+        MPI_Recv(&pid, 1, MPI_INT, 0, 0, WORLD, IGNORE);
+        MPI_Send(&pid, 1, MPI_INT, 0, 0, WORLD);
+        return;
+    }
+    char command[80];
+    usleep(100000);
+    snprintf(command, sizeof command, "kill -STOP %d; (sleep 4; kill -CONT %d) &", pid, pid);
+    EXPECT(system(command) == 0);
+    MPI_Send(&pid, 1, MPI_INT, 1, 0, WORLD);
+    MPI_Recv(&pid, 1, MPI_INT, 1, 0, WORLD, IGNORE);
+}
+
 static void add_slowly(void *in, void *out, int *count, MPI_Datatype *type)
 {
     (void)count, (void)type;

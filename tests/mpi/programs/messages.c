@@ -246,6 +246,22 @@ CASE(member_at_wrong_offset)
     MPI_Type_free(&type);
 }
 
+// Late enough for both sites to be busy ones, and the receiver makes no further call.
+CASE(late_mistake_then_abort)
+{
+    void *value = calloc(1, 4);
+    for (int i = 0; i < 100 && rank < 2; i++) {
+        MPI_Datatype type = wrong && i == 99 ? MPI_FLOAT : MPI_INT;
+        if (rank == 0)
+            MPI_Send(value, 1, type, 1, 0, WORLD); // here
+        else
+            MPI_Recv(value, 1, MPI_INT, 0, 0, WORLD, IGNORE); // here
+    }
+    if (wrong && rank == 1)
+        abort();
+    free(value);
+}
+
 CASE(repeated_mistake)
 {
     void *value = calloc(1, 4);
