@@ -79,7 +79,7 @@ static void add_ending(const struct run_case *run, struct run_process *process,
                 {FAULT_MPI_CRASH, BOARD_NOBODY, 1, seen->crash->place, 0, thread->call,
                  text_format(run->arena, "signal %lld, at the address %#llx",
                              (long long)seen->crash->signal, (long long)seen->crash->address)});
-    else if (seen->is_gone && seen->has_exited && !seen->exit_status && !seen->has_aborted &&
+    else if (seen->has_exited && !seen->exit_status && !seen->has_aborted &&
              seen->phase == PHASE_RUNNING && thread && run->facts->end == RUN_ENDED)
         vec_add(run->arena, events, process,
                 {FAULT_MPI_NO_FINALIZE, BOARD_NOBODY, 1, thread->place, 0, thread->call, ""});
@@ -98,7 +98,7 @@ static bool explains(const struct run_case *run, const struct mpi_event *cause,
         return false;
     bool is_same_place =
         text_equal(run_case_where(run, cause->place), run_case_where(run, event->place));
-    if (cause->fault == FAULT_MPI_CONCURRENT_COLLECTIVE)
+    if (cause->fault <= FAULT_MPI_MISORDERED_COLLECTIVE)
         return fault == FAULT_MPI_UNORDERED_COLLECTIVE || fault == FAULT_MPI_COLLECTIVE_MISMATCH ||
                fault == FAULT_MPI_REJECTED || fault == FAULT_MPI_CRASH;
     if (fault == FAULT_MPI_PAYLOAD)
@@ -150,6 +150,25 @@ static void write_up(const struct run_case *run, const struct mistake *mistake)
                     *entry->other_label ? entry->other_label : "made");
 }
 
+// Threads that did not overlap are to blame after all, if the ranks then disagreed at their call.
+static void blame_threads(const struct run_case *run, struct mistake *unordered,
+                          const struct mistake *mismatch)
+{
+    struct mpi_event *event = &unordered->first.event;
+    const struct mpi_event *symptom = &mismatch->first.event;
+    if (event->fault != FAULT_MPI_UNORDERED_COLLECTIVE ||
+        symptom->fault != FAULT_MPI_COLLECTIVE_MISMATCH)
+        return;
+    strings places =
+        STRINGS(run_case_where(run, event->place), run_case_where(run, event->other_place));
+    if (!strings_contain(places, run_case_where(run, symptom->place)) ||
+        !strings_contain(places, run_case_where(run, symptom->other_place)))
+        return;
+    event->fault = FAULT_MPI_MISORDERED_COLLECTIVE;
+    unordered->details = mismatch->details;
+    vec_append(run->arena, &unordered->involved, mismatch->involved);
+}
+
 void mpi_events_judge(const struct run_case *run, sighted_events events)
 {
     struct arena *arena = run->arena;
@@ -179,6 +198,9 @@ void mpi_events_judge(const struct run_case *run, sighted_events events)
         if (*event->detail && (*mistake)->details.count < MOST_DETAILS && !is_echo)
             strings_add_new(arena, &(*mistake)->details, event->detail);
     }
+    vec_each (mistake, mistakes)
+        vec_each (other, mistakes)
+            blame_threads(run, *mistake, *other);
     for (int64_t fault = 0; fault < MPI_FAULT_COUNT; fault++) {
         vec_each (mistake, mistakes) {
             bool is_symptom = (*mistake)->first.event.fault != fault;

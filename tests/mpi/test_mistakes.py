@@ -6,7 +6,7 @@ from collections import namedtuple
 import pytest
 
 from support.cluster import wait_until
-from support.mpi_run import CASE_FILES, PROGRAMS, lines_of, marked_lines
+from support.mpi_run import CASE_FILES, PROGRAMS, Runner, lines_of, marked_lines
 from support.product import words
 
 Case = namedtuple("Case", "name severity code says level", defaults=["single"])
@@ -66,12 +66,14 @@ FATAL = [
     Case("sum_in_threads_case", "error", "concurrent-collective", "MPI_Allreduce", "multiple"),
     Case("dup_in_openmp", "error", "concurrent-collective", "MPI_Comm_dup", "multiple"),
     Case("take_turns_case", "note", "concurrent-collective", "no order", "serialized"),
+    Case("reduce_in_turn_case", "error", "concurrent-collective", "different order", "multiple"),
     Case("call_from_worker_case", "error", "thread-level", "FUNNELED", "funneled"),
     Case("wait_in_threads_case", "error", "request-misuse", "another thread", "multiple"),
 ]
 DEADLOCKS = [
     Case("both_receive_first", "error", "deadlock", "rank 0 waits in MPI_Recv.* from rank [12]"),
     Case("tag_differs", "error", "deadlock", "did send it a message.* with tag 2"),
+    Case("nobody_sends", "error", "deadlock", "any tag from any rank"),
     Case("both_send_much_first", "error", "deadlock", "rank 1 to receive 1048576 bytes"),
     Case("exposure_never_completed", "error", "deadlock", "rank 1 to post or complete"),
     Case("released_by_thread", "error", "deadlock", "MPI_Recv", "multiple"),
@@ -199,3 +201,19 @@ def test_correct_twins_on_three_hosts(remote):
 def test_fatal_mistakes_on_three_hosts(remote, case):
     assert_found(remote.cases(case.name, level=case.level, **THREE_HOSTS), [case])
     assert wait_until(lambda: not remote.place.processes())
+
+
+def test_a_mistake_on_many_ranks_is_one_finding(openmpi):
+    finding = openmpi.cases("repeated_mistake", ranks=12).only("mpi-type-mismatch")
+    assert finding["ranks"] == list(range(12)) and "seen 1200 times" in words(finding)
+
+
+def test_mistakes_under_srun(slurm_job, builder):
+    if "pmix" not in slurm_job.place.output("srun --mpi=list 2>&1"):
+        pytest.skip("this Slurm has no PMIx")
+    runner = Runner(slurm_job.place, builder, "openmpi", slurm_job.folder)
+    runner.env.update(slurm_job.env)
+    launch = ["srun", "--label", "--mpi=pmix", "-N3", "-n3"]
+    report = runner.run([*launch, builder.cases("openmpi"), "single", "wrong", *names(SURVIVED)])
+    assert_found(report, SURVIVED)
+    assert report.stderr.startswith("error["), report.stderr

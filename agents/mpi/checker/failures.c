@@ -117,6 +117,9 @@ static void on_exit_call(int status, void *unused)
     catch_up_at_the_end();
     checker.board->exit_status = status;
     checker.board->has_exited = true;
+    // A batch system may end the watcher along with the rank.
+    if (checker.board->phase != PHASE_FINALIZED)
+        report_flush();
 }
 
 void failures_prepare(void)

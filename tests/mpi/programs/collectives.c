@@ -93,6 +93,16 @@ CASE(tag_differs)
         MPI_Waitall(2, requests, MPI_STATUSES_IGNORE); // here
 }
 
+CASE(nobody_sends)
+{
+    int value = 0;
+    if (rank == 1 && !wrong)
+        MPI_Send(&value, 1, MPI_INT, 0, 0, WORLD);
+    if (rank == 0)
+        MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, IGNORE); // here
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_SUM, WORLD);              // here
+}
+
 CASE(both_send_much_first)
 {
     enum { MUCH = 1 << 20 };

@@ -73,6 +73,24 @@ CASE(take_turns_case)
                wrong ? (void *[THREADS]){0} : (void *[]){&(int){0}, &(int){1}, &(int){2}});
 }
 
+static _Atomic int whose_turn;
+
+static void *reduce_in_turn(void *number)
+{
+    int own = *(int *)number;
+    while (whose_turn != (rank ? own : THREADS - 1 - own))
+        usleep(1000);
+    MPI_Allreduce(MPI_IN_PLACE, &(int){1}, 1, MPI_INT, own ? MPI_SUM : MPI_MAX, WORLD); // here
+    whose_turn++;
+    return NULL;
+}
+
+CASE(reduce_in_turn_case)
+{
+    if (wrong)
+        in_threads(reduce_in_turn, (void *[]){&(int){0}, &(int){1}, &(int){2}});
+}
+
 static void *call_from_worker(void *unused)
 {
     MPI_Barrier(WORLD); // here
