@@ -201,12 +201,11 @@ static void open_block(struct scanner *scanner, struct clause head)
     } else if (is_if && (known = known_truth(scanner, text)) != TRUTH_UNKNOWN) {
         block.reach = known == TRUTH_HOLDS ? PYTHON_ALWAYS : PYTHON_NEVER;
         block.leaves_it_to_else = known == TRUTH_FAILS;
-    } else if (starts_with_word(text, "else") && scanner->last_closed.leaves_it_to_else) {
-        block.reach = PYTHON_ALWAYS;
     } else if (starts_with_word(text, "def") || starts_with_word(text, "async")) {
         block.reach = PYTHON_LATER;
     } else if ((block.is_try = starts_with_word(text, "try")) || starts_with_word(text, "with") ||
-               starts_with_word(text, "class")) {
+               starts_with_word(text, "class") ||
+               (starts_with_word(text, "else") && scanner->last_closed.leaves_it_to_else)) {
         block.reach = PYTHON_ALWAYS;
     }
     if (block.reach < current_reach(scanner))

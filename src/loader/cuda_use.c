@@ -187,7 +187,7 @@ bool cuda_is_stub(struct arena *arena, const struct files *files, const struct i
     struct bytes code =
         image->elf ? elf_function_start(image->elf, "cuInit", 16) : (struct bytes){0};
     return (real && strstr(real, "/stubs/")) ||
-           (code.size && (memmem(code.data, code.size, x86, sizeof x86) ||
+           (code.data && (memmem(code.data, code.size, x86, sizeof x86) ||
                           memmem(code.data, code.size, arm, sizeof arm)));
 }
 

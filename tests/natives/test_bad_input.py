@@ -97,7 +97,7 @@ def test_corrupt_jar_in_a_command(java):
 
 @pytest.mark.parametrize("cause", ["sizes", "members"])
 def test_zip64(desk, monkeypatch, cause):
-    members = {"z/libsolver.so": underlinked(desk)}
+    members = {"first": "so that the offset is large too", "z/libsolver.so": underlinked(desk)}
     if cause == "sizes":
         monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 9)
     else:
