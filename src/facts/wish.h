@@ -5,16 +5,18 @@
 
 // In the order that they are granted: each may change what the later ones see.
 enum wish_kind {
-    WISH_DAEMON,     // the launcher's daemon `value` should start
-    WISH_LOADING,    // the ranks' own remedies, as `edits`
-    WISH_LAUNCHER,   // a launcher that suits `mpi`
-    WISH_NETWORK,    // `mpi` should use only the network or interface `value`
-    WISH_VARIABLES,  // `edits` that forward settings
-    WISH_TRANSPORT,  // `edits` that let a transport load
-    WISH_UNBIND,     // the ranks should have `number` processors each
-    WISH_OWN_LIMITS, // the ranks should keep their hosts' limits
-    WISH_OWN_CARDS,  // the ranks should be spread over `number` cards on each host
-    WISH_SPREAD,     // no host should have more than `number` ranks
+    WISH_DAEMON,         // the launcher's daemon `value` should start
+    WISH_LOADING,        // the ranks' own remedies, as `edits`
+    WISH_LAUNCHER,       // a launcher that suits `mpi`
+    WISH_NETWORK,        // `mpi` should use only the network or interface `value`
+    WISH_SAME_PROGRAM,   // `edits` that forward the path on which the launching host finds it
+    WISH_SAME_LIBRARIES, // likewise
+    WISH_VARIABLES,      // `edits` that forward settings
+    WISH_TRANSPORT,      // `edits` that let a transport load
+    WISH_UNBIND,         // the ranks should have `number` processors each
+    WISH_OWN_LIMITS,     // the ranks should keep their hosts' limits
+    WISH_OWN_CARDS,      // the ranks should be spread over `number` cards on each host
+    WISH_SPREAD,         // no host should have more than `number` ranks
 };
 
 struct segment_edit {

@@ -13,6 +13,7 @@
 #include "system/machine.h"
 #include "system/output.h"
 
+#include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -156,8 +157,12 @@ static void answer(struct arena *arena, const struct errand *errand)
     const char *sender = text_format(arena, "%s%08x", sighting.key, host_unique_number());
     strings frames = frames_encode(arena, errand->token, sender, &sighting_record, &sighting);
     wait_for_empty_pipe();
-    vec_each (frame, frames)
-        output_write(STREAM_ERROR, *frame, FRAME_SIZE);
+    const size_t at_once = PIPE_BUF / FRAME_SIZE; // as many as a pipe keeps together
+    for (size_t at = 0; at < frames.count; at += at_once) {
+        size_t count = frames.count - at < at_once ? frames.count - at : at_once;
+        output_write(STREAM_ERROR, strings_join(arena, strings_range(frames, at, at + count), ""),
+                     count * FRAME_SIZE);
+    }
     roll_call_await(call, reads);
 }
 

@@ -4,8 +4,8 @@
 #include "facts/setting.h"
 #include "inspect/subject.h"
 
-// `loading` is what the subject loads.
-struct setting *setting_inspect(struct arena *arena, const struct subject *subject,
+// `loading` is what the rank loads.
+struct setting *setting_inspect(struct arena *arena, const struct subject *rank,
                                 const struct loading *loading, struct mender *mender);
 
 // In mpi_setting.c: the MPI library, Open MPI's parameters, and its transports.

@@ -127,12 +127,17 @@ void inquiry_blame(const struct inquiry *inquiry, struct survey *survey)
     struct arena *arena = probe->arena;
     bool launcher_works = survey->sightings.count, is_explained = false;
     strings unasked = {0}, absent = {0};
+    const struct map answered = hosts_that_answered(arena, inquiry->whole);
     vec_each (suspect, inquiry->suspects)
         launcher_works |= suspect->attempt && attempt_is_complete(arena, suspect->attempt);
     vec_each (suspect, inquiry->suspects) {
         if (suspect->is_control || !launcher_works)
             continue;
         if (suspect->attempt && attempt_is_complete(arena, suspect->attempt)) {
+            // An address or an alias turns out to be a host that has answered already.
+            if (map_get(&answered,
+                        host_short_name(arena, suspect->attempt->sightings.items[0].host)))
+                continue;
             vec_push(arena, &absent, suspect->host);
             is_explained |= take_lone_answers(arena, suspect->attempt, survey);
         } else if (suspect->attempt || line_needs_allocation(probe->line)) {

@@ -41,6 +41,12 @@ const struct launcher *launcher_identify(struct arena *arena, const struct files
     if (text_equal(name, "srun"))
         return &slurm_launcher;
 
+    // Searching the file would be a tenth of the time of a check on one host.
+    if (real && text_equal(name, "mpiexec.hydra"))
+        return files_may_execute(
+                   files, path_join(arena, path_directory(arena, real), "hydra_bstrap_proxy"))
+                   ? &intel_launcher
+                   : &hydra_launcher;
     if (bytes_find(content, "hydra_pmi_proxy").size)
         return bytes_find(content, "hydra_bstrap_proxy").size ? &intel_launcher : &hydra_launcher;
     return bytes_find(content, "libopen-rte").size || bytes_find(content, "prterun").size

@@ -2,6 +2,7 @@
 
 #include "launch/inquiry.h"
 #include "launch/shipping.h"
+#include "launch/spelling.h"
 #include "system/host.h"
 #include "system/output.h"
 
@@ -45,8 +46,10 @@ static void wait_for_whole(struct inquiry *inquiry, double share, struct survey 
         if (!is_queued(inquiry->whole))
             continue;
         double start = host_clock();
-        if (output_is_terminal(STREAM_ERROR))
-            output_complain("waiting in the queue");
+        // srun's words may say that the wait is in vain.
+        vec_each (line, inquiry->whole->answers.other_output)
+            if (output_is_terminal(STREAM_ERROR))
+                output_complain("%s", line_scrub(inquiry->probe.arena, inquiry->probe.line, *line));
         while (is_queued(inquiry->whole))
             wait_and_read(inquiry, host_clock() + 60);
         double waited = host_clock() - start;

@@ -7,7 +7,8 @@
 #include "system/machine.h"
 
 // "n1:2,n2:2", in the order of the ranks. A negative segment stands for all of them.
-static const char *list_slots(struct arena *arena, sightings seen, int64_t segment, size_t *total)
+static const char *list_slots(struct arena *arena, sightings seen, int64_t segment, size_t *total,
+                              size_t *most)
 {
     const char **by_rank = arena_alloc(arena, seen.count * sizeof *by_rank);
     vec_each (sighting, seen)
@@ -26,6 +27,7 @@ static const char *list_slots(struct arena *arena, sightings seen, int64_t segme
     }
     vec_each (host, hosts) {
         size_t count = *(size_t *)map_get(&counts, *host);
+        *most = count > *most ? count : *most;
         *host = count > 1 ? text_format(arena, "%s:%zu", *host, count) : *host;
     }
     return strings_join(arena, hosts, ",");
@@ -90,8 +92,8 @@ bool line_translate(struct arena *arena, struct launch_line *line, const char *p
     vec_each (segment, line->segments) {
         int64_t index = segment - line->segments.items;
         const char *directory = segment_value(segment, ROLE_DIRECTORY);
-        size_t count, total;
-        const char *slots = list_slots(arena, seen, index, &count);
+        size_t count, total, most = 0;
+        const char *slots = list_slots(arena, seen, index, &count, &most);
         segment->options = (launch_options){0};
         carry_variables(arena, &old.segments.items[index], line, segment, false);
         if (index)
@@ -104,7 +106,11 @@ bool line_translate(struct arena *arena, struct launch_line *line, const char *p
             segment_add_option(
                 arena, launcher, segment,
                 STRINGS(launcher->host_option,
-                        hosts_are_local ? slots : list_slots(arena, seen, -1, &total)));
+                        hosts_are_local ? slots : list_slots(arena, seen, -1, &total, &most)));
+        // Intel's launcher ignores the counts in a list, and fills each host's processors.
+        if (launcher == &intel_launcher && !index)
+            segment_add_option(arena, launcher, segment,
+                               STRINGS("-ppn", text_format(arena, "%zu", most)));
     }
     if (hosts_are_local && machine_user_is_root() &&
         !environment_get(line->environment, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"))

@@ -16,7 +16,7 @@ enum trait_kind {
 struct variant {
     const char *value, *detail;
     struct audience audience;
-    bool is_local;
+    const struct sighting *local; // the launching host's rank, if it has this variant
 };
 
 // One thing that should be the same on every host of a segment.
@@ -56,7 +56,8 @@ static void observe(struct comparison *comparison, const struct sighting *sighti
     strings *hosts = &(*variant)->audience.hosts;
     if (!hosts->count || vec_last(*hosts) != sighting->host)
         vec_push(arena, hosts, sighting->host);
-    (*variant)->is_local |= text_equal(sighting->host, comparison->review->survey->local_host);
+    if (text_equal(sighting->host, comparison->review->survey->local_host))
+        (*variant)->local = sighting;
 }
 
 // Distributions patch their own libraries without changing what they do.
@@ -137,14 +138,42 @@ static void observe_rank(struct comparison *comparison, const struct sighting *s
                 NULL);
 }
 
+static bool is_on_library_path(const struct loading *loading, const char *name)
+{
+    vec_each (object, loading->objects)
+        if (text_equal(object->name, name))
+            return text_equal(object->found_by, "LD_LIBRARY_PATH");
+    return false;
+}
+
+// The variable through which the launching host has its variant, and the others could have it too.
+static struct edit forwarding_for(const struct trait *trait, const struct variant *variant)
+{
+    struct edit edit = {EDIT_FORWARD};
+    if (variant->local && trait->kind == TRAIT_SETTING && *variant->value)
+        return (struct edit){EDIT_FORWARD, trait->name, variant->value};
+    bool is_elsewhere = false;
+    vec_each (other, trait->variants)
+        is_elsewhere |= !text_equal((*other)->detail, variant->detail);
+    if (!variant->local || !is_elsewhere)
+        return edit;
+    const struct loading *loading = variant->local->loading;
+    edit.name = trait->kind == TRAIT_PROGRAM               ? "PATH"
+                : is_on_library_path(loading, trait->name) ? "LD_LIBRARY_PATH"
+                                                           : NULL;
+    edit.value = edit.name ? environment_get(loading->variables, edit.name) : NULL;
+    return edit;
+}
+
 static const struct variant *usual_variant(const struct trait *trait)
 {
     const struct variant *usual = trait->variants.items[0];
     vec_each (item, trait->variants) {
         size_t count = (*item)->audience.hosts.count, best = usual->audience.hosts.count;
-        // A setting is what the user gave the launching shell, however few hosts got it.
-        if (trait->kind == TRAIT_SETTING ? (*item)->is_local
-                                         : count > best || (count == best && (*item)->is_local))
+        // What the user gave the launching shell is meant, however few hosts got it.
+        if (forwarding_for(trait, *item).value)
+            return *item;
+        if (count > best || (count == best && (*item)->local))
             usual = *item;
     }
     return usual;
@@ -178,7 +207,9 @@ static void report_kind(const struct comparison *comparison, enum trait_kind kin
     struct review *review = comparison->review;
     struct arena *arena = review->arena;
     struct audience odd = {0};
-    struct wish wish = {WISH_VARIABLES};
+    struct wish wish = {kind == TRAIT_PROGRAM   ? WISH_SAME_PROGRAM
+                        : kind == TRAIT_LIBRARY ? WISH_SAME_LIBRARIES
+                                                : WISH_VARIABLES};
     strings names = {0}, evidence = {0};
     vec_each (item, comparison->traits) {
         const struct trait *trait = *item;
@@ -192,9 +223,9 @@ static void report_kind(const struct comparison *comparison, enum trait_kind kin
         strings_add_new(arena, &names, trait->name);
         if (names.count <= MOST_TRAITS)
             describe_trait(arena, trait, &evidence);
-        if (kind == TRAIT_SETTING && usual->is_local && *usual->value)
-            wish_add_edit(arena, &wish, trait->segment,
-                          (struct edit){EDIT_FORWARD, trait->name, usual->value});
+        const struct edit forwarding = forwarding_for(trait, usual);
+        if (kind != TRAIT_HARMLESS && forwarding.value)
+            wish_add_edit(arena, &wish, trait->segment, forwarding);
     }
     if (!names.count)
         return;
@@ -206,6 +237,9 @@ static void report_kind(const struct comparison *comparison, enum trait_kind kin
                     names.count == 1 ? "s" : "", audience_where(arena, &odd, review->survey)));
     audience_assign(&odd, finding);
     finding->evidence = evidence;
+    // Forwarding a path cures nothing if the hosts then have other files on it.
+    if (kind <= TRAIT_LIBRARY)
+        review->appraisal.open_kinds |= 1U << wish.kind;
     if (wish.edits.count)
         review_wish(review, finding, wish, advice[kind]);
     else if (!is_harmless)

@@ -55,7 +55,10 @@ static void judge_mixture(struct review *review)
         if (sighting->loading != previous) {
             libraries.count = 0;
             vec_each (object, sighting->loading->objects)
-                if (object->path && mpi_family_of_name(object->name))
+                // Two copies of one build agree on everything.
+                if (object->path && mpi_family_of_name(object->name) &&
+                    !(libraries.count && object->build_id &&
+                      text_equal(object->build_id, libraries.items[0]->build_id)))
                     vec_push(review->arena, &libraries, object);
         }
         previous = sighting->loading;

@@ -12,6 +12,7 @@ struct tally {
 
 struct topology {
     struct review *review;
+    const struct setting *first;           // any host will do, to look for what all have
     struct map addresses, networks, names; // of tallies
 };
 
@@ -83,7 +84,7 @@ static size_t hosts_with(const struct map *tallies, const char *key)
 static const struct interface *find_shared(const struct topology *topology)
 {
     const struct review *review = topology->review;
-    vec_each (interface, review->hosts.items[0]->first->setting->interfaces)
+    vec_each (interface, topology->first->interfaces)
         if (hosts_with(&topology->networks, interface->network) == review->hosts.count &&
             hosts_with(&topology->addresses, interface->address) == 1)
             return interface;
@@ -94,7 +95,7 @@ static void report_interfaces(const struct topology *topology, const struct draf
                               enum code code, enum severity severity, const char *claim)
 {
     struct review *review = topology->review;
-    const struct mpi_library *mpi = review->hosts.items[0]->first->setting->mpi;
+    const struct mpi_library *mpi = topology->first->mpi;
     const struct interface *shared = find_shared(topology);
     const char *advice = "name the cluster's own interface: --mca btl_tcp_if_include for Open MPI, "
                          "UCX_NET_DEVICES for UCX, FI_TCP_IFACE for Intel MPI";
@@ -119,7 +120,7 @@ static void report_interfaces(const struct topology *topology, const struct draf
 static void judge_interfaces(struct review *review)
 {
     struct arena *arena = review->arena;
-    struct topology topology = {review};
+    struct topology topology = {review, review->hosts.items[0]->first->setting};
     bool has_rdma = true, has_routes = false, is_open_mpi = true;
     vec_each (host, review->hosts) {
         const struct setting *setting = (*host)->first->setting;

@@ -47,6 +47,26 @@ def test_another_program_at_the_same_path(job):
     assert has_finding(job, line, "hosts-differ", "warning")["hosts"] == ["n2"]
 
 
+def test_other_hosts_silently_load_another_copy(job):
+    use_witness(job)
+    job.env["LD_LIBRARY_PATH"] = solver(job, 2).parent
+    line = f"{OPENMPI} -H n1,n2,n3 ./app"
+    assert seen(job.works(line, ALL_HOSTS), "version") == ["2", "0", "0"]
+    finding = has_finding(job, line, "hosts-differ", "warning")
+    assert finding["hosts"] == ["n2", "n3"]
+    assert seen(job.is_repaired(finding, "confirmed", ALL_HOSTS), "version") == ["2"] * 3
+
+
+def test_other_hosts_silently_run_another_program(job):
+    use_witness(job)
+    (job.folder / "app").rename(job.lib / "true")
+    job.env["PATH"] = f"{job.lib}:{job.place.login['PATH']}"
+    line = f"{OPENMPI} -H n1,n2,n3 true"
+    job.fails(f"{line} && echo finished", "finished")
+    assert [rank.host for rank in job.ranks()] == ["n1"]
+    job.is_repaired(has_finding(job, line, "hosts-differ", "warning"), "confirmed", ALL_HOSTS)
+
+
 def test_segments_may_differ(job):
     (job.folder / "app").rename(job.folder / "other")
     use_witness(job)

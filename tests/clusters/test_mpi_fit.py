@@ -25,10 +25,13 @@ def is_split(job, line):
         assert 2 not in worlds(job.ranks()), output()
 
 
-def is_cured(job, line):
+def is_cured(job, line, *also):
     is_split(job, line)
-    finding = job.has_error(line, "launcher-mismatch")
+    report = job.check(line)
+    assert (report.errors, report.codes[1:]) == (["launcher-mismatch"], list(also)), str(report)
+    finding = report.findings[0]
     assert worlds(job.is_repaired(finding, "confirmed", TWO)) == [2, 2]
+    assert not job.check(finding["fixes"][0]["command"]).codes
     return finding["fixes"][0]["command"]
 
 
@@ -52,7 +55,9 @@ def test_own_launcher(cluster_job, mpi):
 )
 def test_foreign_launcher(cluster_job, mpi, launcher):
     use_mpi(cluster_job, mpi)
-    is_cured(cluster_job, f"{launch(launcher)} ./app")
+    # Open MPI 5 puts its own folder first in the library path of the other hosts.
+    also = ["hosts-differ"] if launcher == "openmpi5" else []
+    is_cured(cluster_job, f"{launch(launcher)} ./app", *also)
 
 
 @pytest.mark.parametrize(
@@ -92,9 +97,7 @@ def test_the_fix_keeps_what_the_foreign_launcher_allowed(local_job):
 )
 def test_srun_needs_the_right_protocol(slurm_job, mpi, wrong, right):
     use_mpi(slurm_job, mpi)
-    command = is_cured(slurm_job, f"srun -N2 -n2 {wrong} ./app")
-    assert f"--mpi={right}" in command
-    assert not slurm_job.check(command).codes
+    assert f"--mpi={right}" in is_cured(slurm_job, f"srun -N2 -n2 {wrong} ./app")
 
 
 def test_mpi4py(cluster_job):
@@ -108,8 +111,7 @@ def test_mpi4py(cluster_job):
         f"with open('{job.programs.log}', 'a') as log:\n"
         "    log.write(f'{socket.gethostname()}\\37\\37{MPI.COMM_WORLD.size}\\37\\36')\n",
     )
-    command = is_cured(job, f"{launch('mpich')} {python} solve.py")
-    assert not job.check(command).codes
+    is_cured(job, f"{launch('mpich')} {python} solve.py")
 
     job.write("alone.py", "import mpi4py\n")
     assert not job.check(f"{launch('mpich')} {python} alone.py").codes
