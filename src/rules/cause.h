@@ -16,8 +16,9 @@ struct headline {
 
 // `subject` names the target or targets.
 struct headline cause_headline(struct arena *arena, const struct cause *cause, const char *subject);
+// `references` starts empty, and remembers between calls where each library does load.
 void cause_testify(struct arena *arena, const struct survey *survey, const struct cause *cause,
-                   struct testimony *testimony);
+                   struct testimony *testimony, struct map *references);
 // Adds advice that nothing has checked, where it helps beside or instead of the remedy.
 void cause_advise(struct arena *arena, const struct cause *cause, fixes *list);
 

@@ -9,6 +9,7 @@ struct witness {
     const struct survey *survey;
     const struct cause *cause;
     struct testimony *testimony;
+    struct map *references;
     const char *it; // the library, by name where the cause covers several
 };
 
@@ -25,18 +26,42 @@ static const struct object *object_in(const struct sighting *sighting, const cha
     return NULL;
 }
 
-// A host on which the library does load, preferably the launching one.
-static const struct object *find_reference(const struct survey *survey, const char *name,
-                                           const char **host)
+// A place where the library does load.
+struct reference {
+    const char *who;
+    const struct object *object; // NULL if there is none
+};
+
+// The launching host is preferred. Its shell may find what its ranks do not.
+static struct reference search_reference(struct arena *arena, const struct survey *survey,
+                                         const char *name)
 {
     const struct sighting *best = object_in(survey->home, name) ? survey->home : NULL;
+    bool has_local_rank = false;
     for (size_t i = 0; survey->launcher && i < survey->sightings.count; i++) {
         const struct sighting *sighting = &survey->sightings.items[i];
-        if ((!best || text_equal(sighting->host, survey->local_host)) && object_in(sighting, name))
+        bool is_local = text_equal(sighting->host, survey->local_host);
+        has_local_rank |= is_local;
+        if ((!best || is_local) && object_in(sighting, name))
             best = sighting;
     }
-    *host = best ? best->host : NULL;
-    return object_in(best, name);
+    if (!best)
+        return (struct reference){0};
+    return (struct reference){best == survey->home && has_local_rank
+                                  ? text_format(arena, "your shell on %s", best->host)
+                                  : best->host,
+                              object_in(best, name)};
+}
+
+// Thousands of hosts may ask for the same name.
+static const struct reference *find_reference(const struct witness *witness, const char *name)
+{
+    void **slot = map_slot(witness->arena, witness->references, name ? name : "");
+    if (!*slot) {
+        const struct reference found = search_reference(witness->arena, witness->survey, name);
+        *slot = arena_copy(witness->arena, &found, sizeof found);
+    }
+    return *slot;
 }
 
 static const char *forwarded_variable(const struct cause *cause)
@@ -165,10 +190,11 @@ static void say_copies(const struct witness *witness, const struct fault *fault)
 
 static void say_fault(const struct witness *witness, const struct fault *fault)
 {
-    const char *host, *variable = forwarded_variable(witness->cause);
-    const struct object *reference = find_reference(witness->survey, fault->name, &host);
+    const char *variable = forwarded_variable(witness->cause);
+    const struct reference *found = find_reference(witness, fault->name);
+    const struct object *reference = found->object;
     if (reference)
-        SAY(witness, "%s finds %s in %s, through %s", host, witness->it,
+        SAY(witness, "%s finds %s in %s, through %s", found->who, witness->it,
             path_directory(witness->arena, reference->path), reference->found_by);
     say_need(witness, fault);
     if (!variable || fault->path)
@@ -180,13 +206,13 @@ static void say_fault(const struct witness *witness, const struct fault *fault)
 }
 
 void cause_testify(struct arena *arena, const struct survey *survey, const struct cause *cause,
-                   struct testimony *testimony)
+                   struct testimony *testimony, struct map *references)
 {
     vec_each (item, cause->faults) {
         const struct fault *fault = *item;
         bool is_several = cause->faults.count > 1 && fault->name;
-        say_fault(
-            &(struct witness){arena, survey, cause, testimony, is_several ? fault->name : "it"},
-            fault);
+        say_fault(&(struct witness){arena, survey, cause, testimony, references,
+                                    is_several ? fault->name : "it"},
+                  fault);
     }
 }

@@ -9,7 +9,7 @@ struct case_file {
     struct audience audience;
     struct testimony testimony;
     strings targets;
-    struct map targets_seen, testified;
+    struct map targets_seen, testified, references;
     const struct remedy *remedy;
 };
 
@@ -128,13 +128,13 @@ static void file_cause(struct arena *arena, const struct survey *survey, const s
         file->remedy = cause->remedy;
     // One rank speaks for those that see the same, and one file for the others in a folder.
     if (map_mark(arena, &file->testified, sighting->key ? sighting->key : ""))
-        cause_testify(arena, survey, cause, &file->testimony);
+        cause_testify(arena, survey, cause, &file->testimony, &file->references);
 }
 
 static void add_fixes(struct arena *arena, const struct survey *survey, struct case_file *file,
                       struct finding *finding)
 {
-    if (file->remedy && survey->job_fix) {
+    if (file->remedy && (survey->granted >> WISH_LOADING & 1)) {
         vec_push(arena, &finding->fixes, *survey->job_fix);
     } else if (file->remedy) {
         struct fix *fix = vec_push(arena, &finding->fixes, *file->remedy->fix);

@@ -36,7 +36,7 @@ def test_export_drops_the_library_path(slurm_job, option):
     slurm_job.fails(line, CANNOT_LOAD)
     finding = slurm_job.has_error(line, "library-not-found")
     assert finding["hosts"] == ALL_HOSTS
-    assert f"finds it in {slurm_job.lib}, through LD_LIBRARY_PATH" in words(finding)
+    assert f"your shell on n1 finds it in {slurm_job.lib}, through" in words(finding)
     assert "hunter2" not in json.dumps(finding)
     slurm_job.env["TOKEN"] = "hunter2-secret"
     ranks = slurm_job.is_repaired(finding, "confirmed", ALL_HOSTS)
