@@ -142,7 +142,9 @@ class Cluster(_Place):
         )
         self._own_processes = set(self.processes())
         self.login = dict(line.split("=", 1) for line in _strings(Path(f"/proc/{n1}/environ")))
-        self.entry = ["nsenter", f"--target={n1}", "--pid", "--mount", "--net", "--uts", "--ipc"]
+        # nsenter cannot pass on a death by SIGINT if it ignores that, as a background job does.
+        self.entry = ["env", "--default-signal", "nsenter", f"--target={n1}"]
+        self.entry += ["--pid", "--mount", "--net", "--uts", "--ipc"]
         if os.geteuid() != 0:
             self.entry += ["--user", "--preserve-credentials"]
 
