@@ -80,20 +80,23 @@ struct command command_without_wrapper(struct arena *arena, struct command comma
     return command;
 }
 
+// The JVM's last setting wins, so the option follows every argument file that holds only options.
 static strings with_option(struct arena *arena, strings words, size_t application, struct edit edit)
 {
-    const char *word = text_format(arena, "%s%s", edit.name, edit.value);
-    for (size_t at = application + 1; at < words.count; at++) {
-        if (text_starts(words.items[at], edit.name)) {
-            words.items[at] = word;
-            return words;
-        }
+    size_t place = application + 1;
+    for (size_t at = place; at + 1 < words.count && text_matches(words.items[at], "[-@]*"); at++) {
+        const char *word = words.items[at];
+        if (text_among(word, "-jar -m --module"))
+            break;
+        if (word[0] == '@' || text_starts(word, edit.name))
+            place = at + (word[0] == '@');
+        at += text_among(
+            word,
+            "-cp -classpath --class-path -p --module-path --add-modules --add-opens --add-exports");
     }
-    // It must come after any argument file that sets it too, if that holds only options.
-    size_t at = application + 1;
-    while (at + 1 < words.count && words.items[at][0] == '@')
-        at++;
-    vec_insert(arena, &words, at, word);
+    if (place < words.count && text_starts(words.items[place], edit.name))
+        vec_remove(&words, place, 1);
+    vec_insert(arena, &words, place, text_format(arena, "%s%s", edit.name, edit.value));
     return words;
 }
 

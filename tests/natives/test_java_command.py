@@ -18,6 +18,8 @@ FORMS = {
     "JDK_JAVA_OPTIONS": ("app.Main", {"JDK_JAVA_OPTIONS": f"-cp app.jar {PATH}FOLDER"}, ""),
     "_JAVA_OPTIONS": (f"{PATH}lib -cp app.jar app.Main", {"_JAVA_OPTIONS": f"{PATH}FOLDER"}, ""),
     "options file": ("@args app.Main", {}, f"# it's ours\r\n-cp\r\n'app.jar'\r\n{PATH}FOLDER\r\n"),
+    "file after an option": ("-Xss1m @args app.Main", {}, f"-cp app.jar {PATH}FOLDER"),
+    "repeated": (f"{PATH}lib -cp app.jar {PATH}FOLDER app.Main", {}, ""),
     "whole file": ("@args", {}, f'-cp "a\\\\b:app\\\n    .jar" {PATH}x\\:FOLDER # -jar\napp.Main'),
 }
 
