@@ -167,7 +167,7 @@ static void say_copy(const struct witness *witness, const struct fault *fault,
         SAY(witness, "that hides %s", path);
     else if (copy->relation == COPY_HIDDEN)
         SAY(witness, "that hides a good copy, %s", path);
-    else if (text_equal(path_name(copy->path), fault->name) || !fault->name)
+    else if (!fault->name || !strcasecmp(path_name(copy->path), fault->name))
         SAY(witness, "there is a copy outside the search: %s", path);
     else
         SAY(witness, "there is a copy under another name or path: %s", path);
