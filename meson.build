@@ -19,6 +19,12 @@ add_project_arguments(
   language: 'c',
 )
 
+subdir('src')
+if host_machine.system() == 'windows'
+  subdir('src/system/windows')
+  subdir_done()
+endif
+
 # jobdoctor has to start where nothing else does, so it is static wherever that is possible.
 is_static = get_option('b_sanitize') == 'none'
 foreach name : ['c', 'elf', 'jansson', 'minizip', 'z']
@@ -39,7 +45,6 @@ libraries = [
 cc.has_header('uthash.h', required: true)
 cc.has_header('xxhash.h', required: true)
 
-subdir('src')
 libelf_patch = []
 uses_libelf = '#include <libelf.h>\nint main(void) { return elf_end(elf_memory(0, 0)); }'
 if is_static and not cc.links(uses_libelf, dependencies: libraries, name: 'static libelf')
@@ -64,6 +69,8 @@ executable(
   c_args: [
     '-DJOBDOCTOR_VERSION="@0@"'.format(meson.project_version()),
     '-DJOBDOCTOR_LINKING="@0@"'.format(is_static ? 'static' : 'dynamically linked'),
+    '-DJOBDOCTOR_LOADERS="glibc and musl, on x86-64, i386, aarch64 and ppc64le; Windows"',
+    '-DJOBDOCTOR_LAUNCHERS="Open MPI, MPICH, Intel MPI, Slurm"',
     '-DJOBDOCTOR_PARTS="@0@"'.format(parts),
   ],
   dependencies: core,

@@ -1,5 +1,6 @@
 sources = files(
   'base/arena.c',
+  'base/dll_names.c',
   'base/environment.c',
   'base/map.c',
   'base/path.c',
@@ -83,9 +84,12 @@ sources = files(
   'rules/placement.c',
   'rules/review.c',
   'rules/rules.c',
+  'rules/windows.c',
   'system/archives.c',
   'system/children.c',
+  'system/complain.c',
   'system/cpu.c',
+  'system/disk.c',
   'system/files.c',
   'system/glob.c',
   'system/host.c',
@@ -99,3 +103,21 @@ sources = files(
 )
 subdir('loader')
 subdir('launch')
+
+# What judges Windows files, on any system.
+windows_model = files(
+  'fix/windows_cures.c',
+  'fix/windows_lines.c',
+  'formats/pe_file.c',
+  'formats/pe_resources.c',
+  'inspect/windows_job.c',
+  'inspect/windows_subject.c',
+  'inspect/windows_targets.c',
+  'loader/windows_cuda.c',
+  'loader/windows_java.c',
+  'loader/windows_machine.c',
+  'loader/windows_process.c',
+  'loader/windows_python.c',
+  'loader/windows_search.c',
+)
+sources += windows_model + files('system/windows_host.c')

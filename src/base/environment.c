@@ -46,3 +46,17 @@ const char *assignment_name(struct arena *arena, const char *word)
     bool is_name = length && !isdigit((unsigned char)word[0]);
     return is_name && word[length] == '=' ? text_slice(arena, word, length) : NULL;
 }
+
+strings environment_secrets(struct arena *arena, strings environment)
+{
+    enum { SHORTEST_SECRET = 6 }; // shorter values, such as "1", turn up in unrelated text
+    static const char *const signs[] = {"TOKEN", "SECRET", "PASSW", "KEY", "CREDENTIAL"};
+    strings secrets = {0};
+    vec_each (assignment, environment) {
+        const char *name = assignment_name(arena, *assignment);
+        for (size_t i = 0; name && i < COUNT_OF(signs); i++)
+            if (strcasestr(name, signs[i]) && strlen(*assignment) > strlen(name) + SHORTEST_SECRET)
+                strings_add_new(arena, &secrets, *assignment);
+    }
+    return secrets;
+}

@@ -11,3 +11,6 @@ strings environment_assign(struct arena *arena, strings environment, const char 
 
 // The NAME of a word that a shell would take as NAME=VALUE, or NULL.
 const char *assignment_name(struct arena *arena, const char *word);
+
+// The assignments whose names say that their values are secret.
+strings environment_secrets(struct arena *arena, strings environment);

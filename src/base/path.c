@@ -13,9 +13,23 @@ const char *path_join(struct arena *arena, const char *directory, const char *na
     return path;
 }
 
+bool path_has_drive(const char *path)
+{
+    char letter = (char)(path[0] | 0x20);
+    return letter >= 'a' && letter <= 'z' && path[1] == ':' && (path[2] == '\\' || path[2] == '/');
+}
+
+static const char *last_slash(const char *path)
+{
+    bool is_of_windows = path_has_drive(path) || (path[0] == '\\' && path[1] == '\\');
+    const char *slash = strrchr(path, '/');
+    const char *backslash = is_of_windows ? strrchr(slash ? slash : path, '\\') : NULL;
+    return backslash ? backslash : slash;
+}
+
 const char *path_directory(struct arena *arena, const char *path)
 {
-    const char *slash = strrchr(path, '/');
+    const char *slash = last_slash(path);
     if (!slash)
         return ".";
     return slash == path ? "/" : text_slice(arena, path, (size_t)(slash - path));
@@ -23,7 +37,7 @@ const char *path_directory(struct arena *arena, const char *path)
 
 const char *path_name(const char *path)
 {
-    const char *slash = strrchr(path, '/');
+    const char *slash = last_slash(path);
     return slash ? slash + 1 : path;
 }
 

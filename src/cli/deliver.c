@@ -40,7 +40,8 @@ int deliver_load_report(struct arena *arena, const char *path, struct report *re
 {
     struct bytes json;
     *report = (struct report){0};
-    int error = files_map(arena, files_live(arena), path, &json);
+    const struct files *files = files_live(arena);
+    int error = files_map(arena, files, files_import(arena, files, path), &json);
     const char *why = error ? files_error_text(error) : report_from_json(arena, json, report);
     return why ? deliver_refusal("cannot read the report %s: %s", path, why) : STATUS_OK;
 }

@@ -5,6 +5,7 @@
 #include "inspect/agent.h"
 #include "inspect/job.h"
 #include "inspect/targets.h"
+#include "inspect/windows_job.h"
 #include "rules/rules.h"
 #include "system/host.h"
 
@@ -34,6 +35,16 @@ static const char *survey_check(struct arena *arena, const struct options *optio
 {
     if (!options->operands.count)
         return "name a command to check (see jobdoctor --help)";
+    const struct windows_job windows = {files,
+                                        host_environment(),
+                                        options_values(arena, options, "env"),
+                                        options->operands,
+                                        options_value(arena, options, "tree"),
+                                        deliver_is_fleeting(options, STREAM_OUT)};
+    if (windows_job_is_meant(arena, &windows)) {
+        windows_job_survey(arena, &windows, survey);
+        return NULL;
+    }
     const struct job_request request = {
         .files = files,
         .environment = host_environment(),

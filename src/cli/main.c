@@ -1,19 +1,19 @@
 #include "cli/deliver.h"
 #include "cli/verbs.h"
+#include "system/host.h"
 
 static int help(struct arena *arena, const struct options *options);
 
 static int version(struct arena *arena, const struct options *options)
 {
     (void)options;
-    return deliver_text(
-        text_format(arena,
-                    "jobdoctor %s (%s)\n"
-                    "loaders: glibc and musl, on x86-64, i386, aarch64 and ppc64le\n"
-                    "launchers: Open MPI, MPICH, Intel MPI, Slurm\n%s",
-                    JOBDOCTOR_VERSION, JOBDOCTOR_LINKING,
-                    text_replace(arena, JOBDOCTOR_PARTS, "\\n", "\n")),
-        STREAM_OUT);
+    return deliver_text(text_format(arena,
+                                    "jobdoctor %s (%s)\n"
+                                    "loaders: " JOBDOCTOR_LOADERS "\n"
+                                    "launchers: " JOBDOCTOR_LAUNCHERS "\n%s",
+                                    JOBDOCTOR_VERSION, JOBDOCTOR_LINKING,
+                                    text_replace(arena, JOBDOCTOR_PARTS, "\\n", "\n")),
+                        STREAM_OUT);
 }
 
 static const struct verb help_verb = {"help", .run = help};
@@ -59,8 +59,7 @@ int main(int count, char **words)
     struct arena *arena = arena_create();
     struct options options;
     output_prepare();
-    const char *error =
-        options_read(arena, verbs, (strings){(const char **)words, (size_t)count, 0}, &options);
+    const char *error = options_read(arena, verbs, host_arguments(arena, count, words), &options);
     int status = error ? deliver_refusal("%s (see jobdoctor --help)", error)
                        : options.verb->run(arena, &options);
     // Exiting frees everything at once, which is faster than unmapping each library.

@@ -39,6 +39,8 @@ static const char *const fault_names[] = {
     [FAULT_BUNDLE_HIDDEN] = "bundle-hidden",
     [FAULT_METHOD_MISSING] = "method-missing",
     [FAULT_STALE_COPY] = "stale-copy",
+    [FAULT_STRAY_COPY] = "stray-copy",
+    [FAULT_SEVERAL_TOOLKITS] = "several-toolkits",
     [FAULT_DRIVER_MISSING] = "driver-missing",
     [FAULT_DRIVER_STUB] = "driver-stub",
     [FAULT_DRIVER_TOO_OLD] = "driver-too-old",
@@ -67,9 +69,9 @@ static const struct record_type fault_record = RECORD_TYPE(
     FIELD(fault, source, FIELD_TEXT), FIELD(fault, line, FIELD_NUMBER),
     FIELD(fault, is_opened, FIELD_FLAG), FIELD(fault, provider, FIELD_TEXT));
 
-static const char *const edit_names[] = {"forward",    "prepend",    "drop",    "set",
-                                         "option",     "remove",     "program", "run-with",
-                                         "executable", "unix-lines", "link",    NULL};
+static const char *const edit_names[] = {
+    "forward",  "prepend",    "drop",       "set",  "option",        "remove", "program",
+    "run-with", "executable", "unix-lines", "link", "dll-directory", NULL};
 
 static const struct record_type edit_record =
     RECORD_TYPE(edit, FIELD(edit, kind, FIELD_CHOICE, .choices = edit_names),
@@ -86,21 +88,22 @@ const struct record_type fix_record =
 static const struct record_type remedy_record =
     RECORD_TYPE(remedy, FIELD(remedy, edits, FIELD_RECORDS, .record = &edit_record),
                 FIELD(remedy, cures, FIELD_NUMBERS), FIELD(remedy, cures_all, FIELD_FLAG),
+                FIELD(remedy, other_shell, FIELD_RECORD, .record = &fix_record),
                 FIELD(remedy, fix, FIELD_RECORD, .always = true, .record = &fix_record));
 
 const struct record_type kernels_record =
     RECORD_TYPE(kernels, FIELD(kernels, path, FIELD_TEXT, .always = true),
                 FIELD(kernels, architectures, FIELD_TEXTS, .always = true));
 
-const struct record_type loading_record =
-    RECORD_TYPE(loading, FIELD(loading, target, FIELD_TEXT, .always = true),
-                FIELD(loading, objects, FIELD_RECORDS, .record = &object_record),
-                FIELD(loading, faults, FIELD_RECORDS, .record = &fault_record),
-                FIELD(loading, remedies, FIELD_RECORDS, .record = &remedy_record),
-                FIELD(loading, gaps, FIELD_RECORDS, .record = &gap_record),
-                FIELD(loading, is_unjudged, FIELD_FLAG),
-                FIELD(loading, kernels, FIELD_RECORDS, .record = &kernels_record),
-                FIELD(loading, variables, FIELD_TEXTS));
+const struct record_type loading_record = RECORD_TYPE(
+    loading, FIELD(loading, target, FIELD_TEXT, .always = true),
+    FIELD(loading, objects, FIELD_RECORDS, .record = &object_record),
+    FIELD(loading, faults, FIELD_RECORDS, .record = &fault_record),
+    FIELD(loading, remedies, FIELD_RECORDS, .record = &remedy_record),
+    FIELD(loading, gaps, FIELD_RECORDS, .record = &gap_record),
+    FIELD(loading, is_unjudged, FIELD_FLAG), FIELD(loading, windows_machine, FIELD_TEXT),
+    FIELD(loading, kernels, FIELD_RECORDS, .record = &kernels_record),
+    FIELD(loading, variables, FIELD_TEXTS));
 
 void gaps_add(struct arena *arena, gaps *list, const char *what, const char *why)
 {
@@ -142,4 +145,16 @@ size_t faults_count_fatal(faults list)
     vec_each (fault, list)
         count += fault_is_fatal(fault);
     return count;
+}
+
+void faults_add_occasioned(struct arena *arena, faults *list, faults more, struct fault occasion)
+{
+    vec_each (found, more) {
+        struct fault *fault = vec_push(arena, list, *found);
+        if (fault->weight < occasion.weight)
+            fault->weight = occasion.weight;
+        fault->occasion = occasion.occasion;
+        fault->source = occasion.source;
+        fault->line = occasion.line;
+    }
 }

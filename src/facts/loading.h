@@ -35,6 +35,8 @@ enum fault_kind {
     FAULT_BUNDLE_HIDDEN,
     FAULT_METHOD_MISSING,
     FAULT_STALE_COPY,
+    FAULT_STRAY_COPY,
+    FAULT_SEVERAL_TOOLKITS,
     // The rest are about CUDA.
     FAULT_DRIVER_MISSING,
     FAULT_DRIVER_STUB,
@@ -111,6 +113,7 @@ enum edit_kind {
     EDIT_EXECUTABLE, // chmod +x `name`
     EDIT_UNIX_LINES, // take the carriage returns out of the script `name`
     EDIT_LINK,       // ln -s `value` `name`
+    EDIT_DLL_DIRECTORY, // have Python call `name`, which is os.add_dll_directory, with `value`
 };
 
 struct edit {
@@ -136,6 +139,7 @@ struct remedy {
     numbers cures; // indexes of faults
     bool cures_all;
     struct fix *fix;
+    struct fix *other_shell; // on Windows, the same for PowerShell
 };
 typedef VEC(struct remedy) remedies;
 
@@ -157,6 +161,7 @@ struct loading {
     bool host_is_unknown; // the target is a library, judged alone
     strings own_folders;  // the job's own, where a fix may be looked for; they stay on the host
     strings variables;    // NAME=VALUE, only those that bear on loading
+    const char *windows_machine; // "32-bit x86"; NULL unless the target is for Windows
 };
 
 extern const struct record_type gap_record, object_record, fix_record, kernels_record,
@@ -169,3 +174,6 @@ bool fault_wants_cure(const struct fault *fault);
 bool fault_is_of_cuda(const struct fault *fault);
 bool fault_is_fatal(const struct fault *fault);
 size_t faults_count_fatal(faults list);
+
+// Adds `more`, as no heavier than `occasion.weight` and with its occasion, source and line.
+void faults_add_occasioned(struct arena *arena, faults *list, faults more, struct fault occasion);

@@ -6,11 +6,6 @@
 
 enum { MOST_COPIES = 12, MOST_PROVIDERS = 3 };
 
-bool treatment_is_spent(const struct treatment *treatment)
-{
-    return treatment->trials_left <= 0 || host_clock() > treatment->mender->deadline;
-}
-
 static struct image *image_at(const struct treatment *treatment, const char *path)
 {
     return store_image(treatment->mender->store, treatment->mender->files, path);

@@ -1,6 +1,6 @@
 #include "fix/mender.h"
 
-#include "fix/proposals.h"
+#include "fix/cures.h"
 #include "fix/wording.h"
 #include "system/host.h"
 
@@ -18,6 +18,11 @@ struct goal {
     bool may_swap;     // other libraries may come from new places
     bool only_forward; // nothing is searched for
 };
+
+bool treatment_is_spent(const struct treatment *treatment)
+{
+    return treatment->trials_left <= 0 || host_clock() > treatment->mender->deadline;
+}
 
 // Undefined symbols keep their identity when the library that should have them is found out.
 static bool same_fault(const struct fault *a, const struct fault *b)
@@ -59,13 +64,6 @@ static bool is_at_fault(const struct loading *facts, const struct object *object
     return false;
 }
 
-static bool same_file(const struct treatment *treatment, const char *a, const char *b)
-{
-    const struct mender *mender = treatment->mender;
-    return store_image(mender->store, mender->files, a) ==
-           store_image(mender->store, mender->files, b);
-}
-
 static const struct object *object_named(const struct loading *facts, const char *name)
 {
     vec_each (object, facts->objects)
@@ -82,7 +80,7 @@ static strings list_swapped(struct treatment *treatment, const struct loading *b
     vec_each (object, after->objects) {
         const struct object *former = object_named(before, object->name);
         if (former && object->path && !is_at_fault(before, former) &&
-            !same_file(treatment, former->path, object->path))
+            !treatment->retrial.cures->is_same_file(treatment, former->path, object->path))
             vec_push(treatment->arena, &names, object->name);
     }
     return names;
@@ -93,10 +91,12 @@ static const char *find_unsafe(struct treatment *treatment, const struct loading
 {
     vec_each (object, after->objects) {
         const struct object *former = object_named(before, object->name);
-        if (!object->path || !text_equal(object->found_by, "LD_LIBRARY_PATH") ||
-            (former && former->path && same_file(treatment, former->path, object->path)))
+        if (!object->path || !treatment->retrial.cures->is_unsafe ||
+            !text_equal(object->found_by, "LD_LIBRARY_PATH") ||
+            (former && former->path &&
+             treatment->retrial.cures->is_same_file(treatment, former->path, object->path)))
             continue;
-        const char *why = copy_is_unsafe(treatment, object->path);
+        const char *why = treatment->retrial.cures->is_unsafe(treatment, object->path);
         if (why)
             return text_format(treatment->arena, "it would bring in %s: %s", object->path, why);
     }
@@ -167,11 +167,14 @@ static bool cure(struct treatment *treatment, const struct goal *goal, struct st
     struct fault *fault = first_to_cure(goal, state->facts);
     if (!fault || !fault_wants_cure(fault) || state->edits.count >= MOST_EDITS)
         return !fault;
-    proposals list = propose_forwarding(treatment, state->facts, fault);
+    proposals list = {0};
+    if (treatment->retrial.cures->propose_forwarding)
+        list = treatment->retrial.cures->propose_forwarding(treatment, state->facts, fault);
     if (!goal->only_forward) {
         if (state->facts != goal->original)
-            copies_find(treatment, state->facts, fault);
-        vec_append(treatment->arena, &list, propose_changes(treatment, state->facts, fault));
+            treatment->retrial.cures->find_copies(treatment, state->facts, fault);
+        vec_append(treatment->arena, &list,
+                   treatment->retrial.cures->propose(treatment, state->facts, fault));
     }
     vec_each (proposal, list)
         if (try_proposal(treatment, goal, fault, proposal, state))
@@ -195,7 +198,7 @@ static void note_file_used(struct treatment *treatment, struct fault *fault,
     if (!object || !object->path)
         return;
     vec_each (copy, fault->copies) {
-        if (same_file(treatment, copy->path, object->path)) {
+        if (treatment->retrial.cures->is_same_file(treatment, copy->path, object->path)) {
             copy->misfit = NULL;
             return;
         }
@@ -277,7 +280,7 @@ static void search(struct treatment *treatment, struct loading *facts)
     struct loading *listed =
         treatment->retrial.run(treatment->arena, treatment->retrial.subject, (edits){0});
     vec_each (fault, facts->faults)
-        copies_find(treatment, listed, fault);
+        treatment->retrial.cures->find_copies(treatment, listed, fault);
     if (!reach(treatment, facts, (struct goal){facts}) && count_wanting_cure(facts) > 1)
         cure_one_by_one(treatment, facts);
 }

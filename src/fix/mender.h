@@ -22,6 +22,7 @@ struct mender {
 struct retrial {
     struct loading *(*run)(struct arena *arena, const void *subject, edits list);
     const void *subject;
+    const struct cures *cures;
 };
 
 // Adds remedies to the facts, and to each fault the files that bear on it.

@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/path.h"
+#include "fix/cures.h"
 #include "formats/shebang.h"
 #include "system/search_path.h"
 
@@ -159,3 +160,13 @@ proposals propose_changes(struct treatment *treatment, const struct loading *fac
         propose_library(treatment, fault, &list);
     return list;
 }
+
+static bool same_file(const struct treatment *treatment, const char *a, const char *b)
+{
+    const struct mender *mender = treatment->mender;
+    return store_image(mender->store, mender->files, a) ==
+           store_image(mender->store, mender->files, b);
+}
+
+const struct cures elf_cures = {copies_find, propose_changes, same_file, propose_forwarding,
+                                copy_is_unsafe};

@@ -28,6 +28,10 @@ static const char *describe(struct arena *arena, struct edit edit)
         return text_format(arena, "make %s executable", edit.name);
     case EDIT_UNIX_LINES:
         return text_format(arena, "give %s Unix line ends", edit.name);
+    case EDIT_DLL_DIRECTORY:
+        return text_format(
+            arena, "call %s(\"%s\") before the import", edit.name,
+            text_replace(arena, text_replace(arena, edit.value, "\\", "\\\\"), "\"", "\\\""));
     case EDIT_LINK:
         return text_format(arena, "link %s to %s", edit.name, path_name(edit.value));
     }

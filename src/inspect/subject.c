@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/path.h"
+#include "fix/cures.h"
 #include "inspect/plug_in.h"
 #include "loader/exec.h"
 #include "loader/java.h"
@@ -307,7 +308,7 @@ struct loading *subject_diagnose(struct arena *arena, const struct subject *subj
 {
     struct loading *facts = subject_inspect(arena, subject);
     const struct patient patient = {subject, facts->variables};
-    mender_treat(arena, mender, (struct retrial){retry, &patient}, facts);
+    mender_treat(arena, mender, (struct retrial){retry, &patient, &elf_cures}, facts);
     plug_in_reconsider(arena, facts);
     return facts;
 }

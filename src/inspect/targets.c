@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/path.h"
+#include "formats/pe_file.h"
 #include "inspect/walker.h"
 #include "loader/interpreter.h"
 #include "system/search_path.h"
@@ -31,6 +32,18 @@ static bool is_new(struct tour *tour, const struct image *image, const char *pat
                                 (unsigned long long)id.inode, folder));
 }
 
+static void check_site(struct walker *walker, const char *root, const char *name, bool is_named)
+{
+    if (!walker_check_windows_site(walker, root, name, is_named))
+        walker_check_site(walker, root, name, is_named);
+}
+
+static void check_jar(struct walker *walker, const char *root, const char *name, bool is_named)
+{
+    if (!walker_check_windows_jar(walker, root, name, is_named))
+        walker_check_jar(walker, root, name, is_named);
+}
+
 static bool is_archive_name(const char *path)
 {
     return text_matches(path, "*.jar *.war *.whl");
@@ -44,8 +57,7 @@ static const char *check_archive(struct walker *walker, const char *path, const 
     struct file_info info;
     int error = files_stat(walker->files, root, &info);
     if (!error)
-        (text_ends(path, ".whl") ? walker_check_site : walker_check_jar)(walker, root, name,
-                                                                         is_named);
+        (text_ends(path, ".whl") ? check_site : check_jar)(walker, root, name, is_named);
     walker_renew(walker); // gives back the space that its members were unpacked to
     return error ? files_error_text(error) : NULL;
 }
@@ -61,6 +73,8 @@ static const char *check_found_file(struct tour *tour, const char *path, const c
         return image->error == ENOENT ? "it is a link to nothing" : files_error_text(image->error);
     if (is_archive_name(path))
         return is_new(tour, image, path) ? check_archive(walker, path, name, false) : NULL;
+    if (pe_is_meant(image->content))
+        return walker_check_pe(walker, path, name, false);
     const struct elf_file *file = image->elf;
     tour->scripts += bytes_start_with(image->content, "#!");
     if (file->role == ELF_NOT_ELF || file->role == ELF_UNLOADABLE || !is_new(tour, image, path))
@@ -97,7 +111,7 @@ static const char *check_folder(struct tour *tour, const char *path, const char 
     if (error || depth > MOST_DEPTH)
         return error ? files_error_text(error) : "it lies more than 64 folders deep";
     if (is_site(path, entries)) {
-        walker_check_site(walker, path, name, !depth);
+        check_site(walker, path, name, !depth);
         return NULL;
     }
     vec_each (entry, entries) {
@@ -126,6 +140,8 @@ static const char *check_named(struct tour *tour, const char *name)
         return files_error_text(image->error);
     if (is_archive_name(path) || bytes_start_with(image->content, "PK\3\4"))
         return check_archive(walker, path, name, true);
+    if (pe_is_meant(image->content))
+        return text_copy(walker->arena, walker_check_pe(walker, path, name, true));
     if (image->elf->defect && !bytes_start_with(image->content, "#!"))
         return text_copy(walker->arena, image->elf->defect);
     // The loader would search for a bare name.
@@ -142,13 +158,15 @@ static const char *find_host(struct walker *walker, const char *word)
 {
     struct arena *arena = walker->arena;
     walker->loaded_by =
-        strchr(word, '/')
+        strpbrk(word, "/\\")
             ? files_import(arena, walker->files, word)
             : search_path_find(arena, walker->files,
                                environment_get(walker->request->environment, "PATH"), word);
     if (!walker->loaded_by)
         return "it is not on PATH";
     const struct image *image = store_image(walker->mender.store, walker->files, walker->loaded_by);
+    if (pe_is_meant(image->content))
+        return pe_file_read(arena, image->content)->defect;
     if (image->error || image->elf->defect)
         return image->error ? files_error_text(image->error) : image->elf->defect;
     return image->elf->interpreter ? NULL : "it is not a dynamically linked program";
@@ -171,7 +189,7 @@ void targets_survey(struct arena *arena, const struct targets_request *request,
     if (tour.scripts)
         gaps_add(arena, &survey->gaps,
                  text_format(arena, "%zu script%s", tour.scripts, text_plural(tour.scripts)),
-                 "in a folder, only ELF files, jars and wheels are checked");
+                 "in a folder, only ELF and PE files, jars and wheels are checked");
     if (!survey->files_checked && !survey->unreadable.count) {
         gaps_add(arena, &survey->gaps, strings_phrase(arena, request->paths, 3),
                  "there is no program or library to check");

@@ -27,6 +27,14 @@ void walker_keep(struct walker *walker, struct loading *facts, bool keeps_object
         store_trim(walker->mender.store);
 }
 
+void walker_conclude(struct walker *walker, struct loading *facts, bool is_named)
+{
+    const struct targets_request *request = walker->request;
+    facts->is_unjudged &= is_named;
+    walker->survey->is_unjudged |= facts->is_unjudged;
+    walker_keep(walker, facts, request->wants_tree || (is_named && request->paths.count == 1));
+}
+
 void walker_check(struct walker *walker, struct subject subject)
 {
     const struct targets_request *request = walker->request;
@@ -37,9 +45,6 @@ void walker_check(struct walker *walker, struct subject subject)
     subject.lists_hidden = request->wants_tree;
     struct arena *scratch = arena_create();
     struct loading *facts = subject_diagnose(scratch, &subject, &walker->mender);
-    facts->is_unjudged &= subject.is_named;
-    walker->survey->is_unjudged |= facts->is_unjudged;
-    walker_keep(walker, facts,
-                request->wants_tree || (subject.is_named && request->paths.count == 1));
+    walker_conclude(walker, facts, subject.is_named);
     arena_destroy(scratch);
 }

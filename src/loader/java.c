@@ -250,10 +250,5 @@ void java_follow_command(struct process *process, strings words, bool is_under_o
         if (fault->is_opened && run.command.library_path)
             fault->search_option =
                 text_format(arena, "-Djava.library.path=%s", run.command.library_path);
-    process->is_unjudged |= !run.reach.has_main;
-    gaps_add(arena, &process->gaps,
-             run.reach.has_main ? "classes that are reached only by reflection"
-                                : java_dotted(arena, run.command.main_class),
-             run.reach.has_main ? "calls were followed from the main class"
-                                : "no such class with a main method was found on the class path");
+    java_reach_note_limits(process, &run.reach, run.command.main_class);
 }

@@ -37,6 +37,19 @@ static void note_unreadable(const struct reader *reader, const char *path, int e
             .path = error == ENOENT ? NULL : path, .detail = files_error_text(error));
 }
 
+static strings read_paths(const struct reader *reader, const char *list)
+{
+    struct process *process = reader->process;
+    return process->read_paths ? process->read_paths(process, list)
+                               : text_fields(reader->arena, list, ":");
+}
+
+static const char *read_path(const struct reader *reader, const char *word)
+{
+    strings paths = reader->process->read_paths ? read_paths(reader, word) : (strings){0};
+    return paths.count == 1 ? paths.items[0] : word;
+}
+
 static strings read_argument_file(const struct reader *reader, const char *path)
 {
     struct bytes content;
@@ -73,7 +86,7 @@ static void read_words(struct reader *reader, strings words)
         const char *word = words.items[at], *next = at + 1 < words.count ? words.items[at + 1] : "";
         if (word[0] == '@' && word[1] != '@' && at >= expanded_until) {
             strings rest = strings_range(words, at + 1, words.count);
-            words = read_argument_file(reader, word + 1);
+            words = read_argument_file(reader, read_path(reader, word + 1));
             expanded_until = words.count;
             vec_append(reader->arena, &words, rest);
             at = SIZE_MAX;
@@ -174,7 +187,7 @@ static void add_root(struct reader *reader, const char *path)
 static void add_entries(struct reader *reader, const char *list, bool folders_hold_jars)
 {
     struct arena *arena = reader->arena;
-    strings entries = text_fields(arena, list, ":");
+    strings entries = read_paths(reader, list);
     vec_each (entry, entries) {
         bool is_wildcard = text_equal(path_name(*entry), "*");
         const char *path = is_wildcard ? path_directory(arena, *entry) : **entry ? *entry : ".";
@@ -202,6 +215,8 @@ struct java_command java_command_read(struct process *process, strings words,
         reader.command.library_path = launchers_path;
     read_words(&reader, strings_range(words, 1, words.count));
     read_variable(&reader, "_JAVA_OPTIONS");
+    if (reader.jar)
+        reader.jar = read_path(&reader, reader.jar);
     reader.command.path_is_launchers = reader.command.library_path == launchers_path;
 
     struct file_info info;

@@ -276,3 +276,15 @@ struct java_reach java_reach_from(struct process *process, strings roots, const 
                         JAVA_UNREACHED);
     return explorer.reach;
 }
+
+void java_reach_note_limits(struct process *process, const struct java_reach *reach,
+                            const char *main_class)
+{
+    struct arena *arena = process->arena;
+    process->is_unjudged |= !reach->has_main;
+    gaps_add(arena, &process->gaps,
+             reach->has_main ? "classes that are reached only by reflection"
+                             : text_replace(arena, main_class, "/", "."),
+             reach->has_main ? "calls were followed from the main class"
+                             : "no such class with a main method was found on the class path");
+}

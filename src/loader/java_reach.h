@@ -44,3 +44,7 @@ struct java_reach {
 };
 
 struct java_reach java_reach_from(struct process *process, strings roots, const char *main_class);
+
+// Tells the process what was not followed.
+void java_reach_note_limits(struct process *process, const struct java_reach *reach,
+                            const char *main_class);

@@ -16,6 +16,7 @@ sources += files(
   'process.c',
   'python.c',
   'python_imports.c',
+  'python_main.c',
   'python_native.c',
   'python_path.c',
   'runtime.c',

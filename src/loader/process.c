@@ -370,14 +370,7 @@ void process_discard(struct process *process, struct opening opening)
 
 void process_keep(struct process *process, struct opening opening, struct fault occasion)
 {
-    vec_each (found, opening.faults) {
-        struct fault *fault = vec_push(process->arena, &process->faults, *found);
-        if (fault->weight < occasion.weight)
-            fault->weight = occasion.weight;
-        fault->occasion = occasion.occasion;
-        fault->source = occasion.source;
-        fault->line = occasion.line;
-    }
+    faults_add_occasioned(process->arena, &process->faults, opening.faults, occasion);
     // A fatal fault stays in place, so that what follows does not report it again.
     if (occasion.weight != WEIGHT_FATAL)
         process_discard(process, opening);

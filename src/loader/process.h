@@ -74,6 +74,9 @@ struct process {
     faults faults;
     gaps gaps;
     bool is_unjudged;
+
+    // How its system reads a list of paths, if not as POSIX does.
+    strings (*read_paths)(struct process *process, const char *list);
 };
 
 // Loads a sound ELF program, or a library as if it were one, and binds its symbols.

@@ -29,16 +29,18 @@ static directory_entries list_folder(struct python *python, const char *folder)
 static bool accepts_suffix(const struct python *python, const char *suffix)
 {
     const char *rest = text_after(suffix, python->tag);
-    return text_among(suffix, ".so .abi3.so") ||
-           (rest && (!isdigit((unsigned char)*rest) || text_ends(python->tag, "-")));
+    return text_equal(suffix, python->natives->suffix) || text_equal(suffix, ".abi3.so") ||
+           (rest &&
+            (!isdigit((unsigned char)*rest) || text_equal(python->tag, python->natives->tag_mark)));
 }
 
 static void match_file(struct python *python, const char *folder, const char *file,
                        const char *suffix, struct module *module, strings *variants)
 {
-    if (!text_ends(suffix, ".so") && !text_equal(suffix, ".py"))
+    if (!text_ends(suffix, python->natives->suffix) && !text_equal(suffix, ".py"))
         return;
-    const char *path = path_join(python->arena, folder, file), *tag = strstr(suffix, ".cpython-");
+    const char *path = path_join(python->arena, folder, file),
+               *tag = strstr(suffix, python->natives->tag_mark);
     if (text_equal(suffix, ".py"))
         module->source = path;
     else if (accepts_suffix(python, suffix) && !module->extensions.count)
@@ -103,24 +105,6 @@ struct python_package *python_package_of(struct python *python, const char *modu
     return *slot;
 }
 
-static void open_extension(struct python *python, const char *name, strings variants,
-                           struct python_origin origin)
-{
-    struct python_package *package = python_package_of(python, name);
-    package->has_core = true;
-    size_t chosen = 0;
-    for (size_t i = 0; variants.count > 1 && i < variants.count; i++) {
-        struct opening trial = python_open(python, package, variants.items[i], (strings){0});
-        process_undo(python->process, trial);
-        if (trial.succeeds) {
-            chosen = i;
-            break;
-        }
-    }
-    python_keep(python, python_open(python, package, variants.items[chosen], (strings){0}),
-                text_format(python->arena, "import %s", name), origin);
-}
-
 static void report_other_build(struct python *python, const char *name, const char *path,
                                struct python_origin origin)
 {
@@ -169,7 +153,7 @@ static const struct module *import(struct python *python, const char *name, bool
         name = text_copy(arena, name);
         module = *map_slot(arena, &python->modules, name) = arena_copy(arena, &found, sizeof found);
         if (module->extensions.count)
-            open_extension(python, name, module->extensions, origin);
+            python->natives->open_extension(python, name, module->extensions, origin);
         else if (module->source)
             run_file(python, module->source, module->folders.count ? name : parent_name, origin);
         else if (module->other_build && !module->is_found)
@@ -192,13 +176,7 @@ static void run_statement(struct python *python, const struct python_statement *
 {
     struct arena *arena = python->arena;
     if (statement->library) {
-        const struct open_request request = {text_copy(arena, statement->library), NULL,
-                                             statement->is_global, true};
-        struct opening opening = process_open(python->process, request);
-        if (statement->reach == PYTHON_ALWAYS || (opening.succeeds && origin.is_users))
-            python_keep(python, opening, "ctypes", origin);
-        else
-            process_discard(python->process, opening);
+        python->natives->open_library(python, statement, origin);
         return;
     }
     size_t dots = strspn(statement->module, ".");
@@ -249,7 +227,7 @@ void python_run_source(struct python *python, struct bytes content, const char *
     package->loads_libraries |= source.loads_libraries;
     package->sets_open_flags |= source.sets_open_flags;
     python->path_is_uncertain |= is_users && source.changes_path;
-    python_preload(python, package, source.library_stems);
+    python->natives->prepare(python, package, &source, content);
     vec_each (statement, source.statements) {
         // A fault is shown at the last line of the user's own code on the way to it.
         if (is_users || !origin.file)

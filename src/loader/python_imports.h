@@ -25,6 +25,21 @@ struct python_deferred {
     struct python_origin origin;
 };
 
+struct python;
+
+// How one system opens native code.
+struct python_natives {
+    const char *suffix, *tag_mark; // ".so" and ".cpython-"
+    void (*open_extension)(struct python *python, const char *name, strings variants,
+                           struct python_origin origin);
+    void (*open_library)(struct python *python, const struct python_statement *statement,
+                         struct python_origin origin);
+    // Does what a module's source does to help its extensions load.
+    void (*prepare)(struct python *python, const struct python_package *package,
+                    const struct python_source *source, struct bytes content);
+    bool (*has_built_in)(struct python *python, const char *name);
+};
+
 struct python {
     struct process *process;
     struct arena *arena;
@@ -39,6 +54,8 @@ struct python {
     strings unfound;
     strings vendor_folders;
     bool has_vendor_folders;
+    bool computes_dll_folders; // on Windows
+    const struct python_natives *natives;
 };
 
 void python_import(struct python *python, const char *name, struct python_origin origin);
@@ -52,9 +69,8 @@ const char *python_find_main(struct python *python, const char *name, const char
 struct python_package *python_package_of(struct python *python, const char *module_name);
 
 // In python_native.c.
+extern const struct python_natives python_elf_natives;
 struct opening python_open(struct python *python, const struct python_package *package,
                            const char *path, strings more_folders);
 void python_keep(struct python *python, struct opening opening, const char *occasion,
                  struct python_origin origin);
-// Opens the libraries of its own that a module's source names.
-void python_preload(struct python *python, const struct python_package *package, strings stems);

@@ -108,8 +108,12 @@ void python_keep(struct python *python, struct opening opening, const char *occa
                                 .line = origin.line});
 }
 
-void python_preload(struct python *python, const struct python_package *package, strings stems)
+// Opens the libraries of its own that a module's source names.
+static void preload(struct python *python, const struct python_package *package,
+                    const struct python_source *source, struct bytes content)
 {
+    const strings stems = source->library_stems;
+    (void)content;
     struct arena *arena = python->arena;
     strings folders = stems.count ? own_folders(python, package) : (strings){0};
     vec_each (stem, stems) {
@@ -132,3 +136,43 @@ void python_preload(struct python *python, const struct python_package *package,
         }
     }
 }
+
+static void open_extension(struct python *python, const char *name, strings variants,
+                           struct python_origin origin)
+{
+    struct python_package *package = python_package_of(python, name);
+    package->has_core = true;
+    size_t chosen = 0;
+    for (size_t i = 0; variants.count > 1 && i < variants.count; i++) {
+        struct opening trial = python_open(python, package, variants.items[i], (strings){0});
+        process_undo(python->process, trial);
+        if (trial.succeeds) {
+            chosen = i;
+            break;
+        }
+    }
+    python_keep(python, python_open(python, package, variants.items[chosen], (strings){0}),
+                text_format(python->arena, "import %s", name), origin);
+}
+
+static void open_library(struct python *python, const struct python_statement *statement,
+                         struct python_origin origin)
+{
+    struct arena *arena = python->arena;
+    const struct open_request request = {text_copy(arena, statement->library), NULL,
+                                         statement->is_global, true};
+    struct opening opening = process_open(python->process, request);
+    if (statement->reach == PYTHON_ALWAYS || (opening.succeeds && origin.is_users))
+        python_keep(python, opening, "ctypes", origin);
+    else
+        process_discard(python->process, opening);
+}
+
+static bool has_built_in(struct python *python, const char *name)
+{
+    return elf_mentions_symbol(python->process->program->image->elf,
+                               text_format(python->arena, "PyInit_%s", name));
+}
+
+const struct python_natives python_elf_natives = {".so",        ".cpython-", open_extension,
+                                                  open_library, preload,     has_built_in};

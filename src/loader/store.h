@@ -12,6 +12,7 @@ struct image {
     const struct elf_file *elf;
 
     // Left here by the other parts of the loader, for the next program that loads this file.
+    const struct pe_file *pe;
     const struct runtime *runtime;
     struct binding *binding;
     uint64_t scope_stamp;
@@ -27,6 +28,7 @@ struct store {
         uint64_t device;
     } last_executable;
     uint64_t scope_stamp;
+    struct windows_machine *windows;
 };
 
 struct store *store_create(struct arena *arena);

@@ -71,7 +71,7 @@ static const char *advise_on_missing(struct arena *arena, const struct cause *ca
     return text_format(arena, "install %s, or load the module that provides it", names);
 }
 
-static const char *advise_without_remedy(struct arena *arena, const struct cause *cause)
+const char *cause_usual_advice(struct arena *arena, const struct cause *cause)
 {
     const struct fault *fault = cause->faults.items[0];
     switch (fault->kind) {
@@ -117,10 +117,14 @@ static const char *advise_without_remedy(struct arena *arena, const struct cause
 
 void cause_advise(struct arena *arena, const struct cause *cause, fixes *list)
 {
+    if (cause->sighting->loading->windows_machine) {
+        windows_advise(arena, cause, list);
+        return;
+    }
     const char *text = cause->faults.items[0]->kind == FAULT_SYMBOL_UNDEFINED
                            ? advise_on_symbols(arena, cause)
                        : cause->remedy ? NULL
-                                       : advise_without_remedy(arena, cause);
+                                       : cause_usual_advice(arena, cause);
     if (text)
         vec_add(arena, list, text, .confidence = CONFIDENCE_SUGGESTED);
 }

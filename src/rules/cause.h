@@ -21,6 +21,9 @@ void cause_testify(struct arena *arena, const struct survey *survey, const struc
                    struct testimony *testimony, struct map *references);
 // Adds advice that nothing has checked, where it helps beside or instead of the remedy.
 void cause_advise(struct arena *arena, const struct cause *cause, fixes *list);
+void windows_advise(struct arena *arena, const struct cause *cause, fixes *list);
+// For a cause that has no remedy; NULL if there is nothing to say.
+const char *cause_usual_advice(struct arena *arena, const struct cause *cause);
 
 // The same for faults of CUDA.
 struct headline cuda_headline(struct arena *arena, const struct cause *cause, const char *subject);

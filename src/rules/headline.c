@@ -54,6 +54,15 @@ struct headline cause_headline(struct arena *arena, const struct cause *cause, c
         return (struct headline){
             text_format(arena, "%s needs a newer %s", subject, names),
             text_format(arena, "it lacks %s", strings_phrase(arena, versions_of(arena, cause), 3))};
+    case CODE_DLL_STRAY_COPY:
+        return (struct headline){text_format(arena,
+                                             fault->found_by ? "%s loads a stray copy of %s"
+                                                             : "%s passes over a stray copy of %s",
+                                             subject, names),
+                                 fault->path};
+    case CODE_CUDA_SEVERAL_TOOLKITS:
+        return (struct headline){
+            text_format(arena, "%s has several CUDA toolkits on PATH", subject), NULL};
     case CODE_JAVA_STALE_NATIVE:
         return (struct headline){text_format(arena, "%s loads a stale copy of %s", subject, names),
                                  fault->path};

@@ -2,20 +2,12 @@
 
 #include "base/path.h"
 #include "system/archives.h"
+#include "system/disk.h"
 #include "system/mapping.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#include <sys/prctl.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-#include <sys/xattr.h>
-#include <unistd.h>
 
 // Under another root, a file named on the command line may lie outside it. It appears here.
 static const char host_mount[] = "/(host)";
@@ -35,17 +27,16 @@ struct files {
 
 struct files *files_live(struct arena *arena)
 {
-    char directory[PATH_MAX];
-    const char *known = getcwd(directory, sizeof directory) ? directory : "/proc/self/cwd";
-    return ARENA_NEW(arena, struct files, .directory = text_copy(arena, known),
+    return ARENA_NEW(arena, struct files, .directory = disk_working_directory(arena),
                      .archives = archives_create(arena));
 }
 
 int files_rooted(struct arena *arena, const char *root, struct files **files)
 {
     char real[PATH_MAX];
-    if (!realpath(root, real))
-        return errno;
+    int error = disk_real_path(root, real);
+    if (error)
+        return error;
     *files = files_live(arena);
     if (!files_is_directory(*files, real))
         return ENOTDIR;
@@ -69,13 +60,14 @@ bool files_have_overlay(const struct files *files)
 
 const char *files_import(struct arena *arena, const struct files *files, const char *host_path)
 {
+    host_path = disk_import(arena, host_path);
     if (!files->root)
         return host_path;
     // Links are followed on this host only until the path enters the root.
     const char *path = files_absolute(arena, files_live(arena), host_path);
     for (size_t end = 1; end <= strlen(path); end++) {
         char real[PATH_MAX];
-        if ((path[end] && path[end] != '/') || !realpath(text_slice(arena, path, end), real))
+        if ((path[end] && path[end] != '/') || disk_real_path(text_slice(arena, path, end), real))
             continue;
         const char *inside = path_below(real, files->root);
         if (inside && !text_starts(path + end, "/.."))
@@ -145,11 +137,10 @@ static int walk_in_root(const char *root, char pending[PATH_MAX], char result[PA
         length += (size_t)sprintf(result + length, "/%.*s", (int)span, next);
         next += span;
         char target[PATH_MAX], rest[PATH_MAX];
-        ssize_t size = readlink(result, target, sizeof target - 1);
-        if (size < 0 && errno != EINVAL)
-            return errno;
-        if (size >= 0) {
-            target[size] = 0;
+        int error = disk_read_link(result, target);
+        if (error && error != EINVAL)
+            return error;
+        if (!error) {
             if (++links > MOST_LINKS)
                 return ELOOP;
             if (concatenate(rest, target, next, ""))
@@ -211,33 +202,9 @@ static bool is_in_archive(const struct files *files, const char *path, struct in
 const char *files_real_path(struct arena *arena, const struct files *files, const char *path)
 {
     char located[PATH_MAX], real[PATH_MAX];
-    if (locate(files, path, located) || !realpath(located, real))
+    if (locate(files, path, located) || disk_real_path(located, real))
         return NULL;
     return files_import(arena, files, text_copy(arena, real));
-}
-
-static int stat_located(const char *located, struct file_info *info)
-{
-    struct stat status;
-    if (stat(located, &status))
-        return errno;
-    mode_t mode = status.st_mode;
-    bool sets_group = (mode & (S_ISGID | S_IXGRP)) == (S_ISGID | S_IXGRP);
-    *info = (struct file_info){
-        .type = S_ISREG(mode)    ? FILE_REGULAR
-                : S_ISDIR(mode)  ? FILE_DIRECTORY
-                : S_ISFIFO(mode) ? FILE_PIPE
-                                 : FILE_DEVICE,
-        .id = {status.st_dev, status.st_ino},
-        .size = (uint64_t)status.st_size,
-        .anyone_may_write = mode & S_IWOTH,
-        .is_sticky = mode & S_ISVTX,
-        .is_setuid = mode & S_ISUID,
-        .is_mapped = true,
-        .changes_identity = ((mode & S_ISUID) && status.st_uid != getuid()) ||
-                            (sets_group && status.st_gid != getgid()),
-    };
-    return 0;
 }
 
 int files_stat(const struct files *files, const char *path, struct file_info *info)
@@ -248,7 +215,7 @@ int files_stat(const struct files *files, const char *path, struct file_info *in
     if (is_in_archive(files, path, &inner))
         return inner_stat(&inner, info);
     int error = locate(files, path, located);
-    return error ? error : stat_located(located, info);
+    return error ? error : disk_stat(located, info);
 }
 
 bool files_is_directory(const struct files *files, const char *path)
@@ -265,41 +232,30 @@ bool files_may_execute(const struct files *files, const char *path)
     const struct overlay *overlay = overlay_at(files, absolute);
     if (overlay && !overlay->link_target)
         return !files_mounted_noexec(files, path);
-    struct stat status;
-    if (files->root) // how the image is mounted here says nothing about where it will run
-        return stat(located, &status) == 0 && (status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH));
-    return access(located, X_OK) == 0;
+    // How an image is mounted here says nothing about where it will run.
+    return disk_answers(located, files->root ? DISK_ANYONE_MAY_EXECUTE : DISK_MAY_EXECUTE);
+}
+
+static bool answers(const struct files *files, const char *path, enum disk_question question)
+{
+    char located[PATH_MAX];
+    return locate(files, path, located) == 0 && disk_answers(located, question);
 }
 
 bool files_may_write(const struct files *files, const char *path)
 {
-    char located[PATH_MAX];
-    return locate(files, path, located) == 0 && access(located, W_OK) == 0;
-}
-
-static bool mounted_with(const struct files *files, const char *path, unsigned long flag)
-{
-    char located[PATH_MAX];
-    struct statvfs mount;
-    return !files->root && locate(files, path, located) == 0 && statvfs(located, &mount) == 0 &&
-           (mount.f_flag & flag);
+    return answers(files, path, DISK_MAY_WRITE);
 }
 
 bool files_mounted_noexec(const struct files *files, const char *path)
 {
-    return mounted_with(files, path, ST_NOEXEC);
+    return !files->root && answers(files, path, DISK_MOUNTED_NOEXEC);
 }
 
 bool files_runs_privileged(const struct files *files, const char *path)
 {
-    char located[PATH_MAX];
-    struct file_info info = {0};
-    if (locate(files, path, located) || stat_located(located, &info))
-        return false;
-    bool gains_capabilities = getuid() && getxattr(located, "security.capability", NULL, 0) > 0;
-    return (gains_capabilities ||
-            (info.changes_identity && prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1)) &&
-           !mounted_with(files, path, ST_NOSUID);
+    return answers(files, path, DISK_GRANTS_PRIVILEGE) &&
+           (files->root || !answers(files, path, DISK_MOUNTED_NOSUID));
 }
 
 int files_map_known(struct arena *arena, const struct files *files, const char *path,
@@ -315,14 +271,7 @@ int files_map_known(struct arena *arena, const struct files *files, const char *
     if (is_in_archive(files, path, &inner))
         return archives_unpack(arena, files->archives, &inner, content);
     int error = locate(files, path, located);
-    if (error)
-        return error;
-    int file = open(located, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0)
-        return errno;
-    error = mapping_create(arena, file, info->size, content);
-    close(file);
-    return error;
+    return error ? error : disk_map(arena, located, info->size, content);
 }
 
 int files_map(struct arena *arena, const struct files *files, const char *path,
@@ -386,19 +335,8 @@ int files_list(struct arena *arena, const struct files *files, const char *path,
     if (is_in_archive(files, path, &inner))
         return inner_list(arena, &inner, entries);
     int error = locate(files, path, located);
-    DIR *directory = error ? NULL : opendir(located);
-    if (!directory)
-        return error ? error : errno;
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        if (text_among(entry->d_name, ". .."))
-            continue;
-        struct stat status = {.st_mode = DTTOIF(entry->d_type)};
-        if (entry->d_type == DT_UNKNOWN)
-            fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW);
-        vec_add(arena, entries, text_copy(arena, entry->d_name), S_ISLNK(status.st_mode),
-                S_ISDIR(status.st_mode));
-    }
-    closedir(directory);
+    if (error || (error = disk_list(arena, located, entries)))
+        return error;
     if (entries->count > 1)
         qsort(entries->items, entries->count, sizeof *entries->items, compare_entries);
     return 0;

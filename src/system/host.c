@@ -10,6 +10,12 @@
 #include <time.h>
 #include <unistd.h>
 
+strings host_arguments(struct arena *arena, int count, char **words)
+{
+    (void)arena;
+    return (strings){(const char **)words, (size_t)count, 0};
+}
+
 strings host_environment(void)
 {
     strings environment = {.items = (const char **)environ};

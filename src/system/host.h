@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+// From what main was given.
+strings host_arguments(struct arena *arena, int count, char **words);
 strings host_environment(void);
 const char *host_name(struct arena *arena);
 // The absolute path of the running jobdoctor, or NULL.

@@ -10,3 +10,5 @@ if cmocka.found()
     test(name, program)
   endforeach
 endif
+
+executable('pe_dump', 'pe_dump.c', dependencies: core)
