@@ -33,12 +33,12 @@ ENVIRONMENT = {
 
 # Its name in mpi_kernels.c, what it is, rounds, and how many of the timed things make a round.
 KERNELS = [
-    ("small", "8 B ping-pong, one way", 200_000, 2),
-    ("allreduce", "8 B allreduce", 200_000, 1),
+    ("small", "8 B ping-pong, one way", 100_000, 2),
+    ("allreduce", "8 B allreduce", 100_000, 1),
     ("large", "1 MiB ping-pong, one way", 1000, 2),
     ("halo", "halo: 6 nonblocking 4 KiB faces each way", 10_000, 1),
     ("derived", "column of 512 doubles, one way", 10_000, 2),
-    ("threads", "4 threads a rank, 8 B messages, each", 100_000, 1),
+    ("threads", "4 threads a rank, 8 B messages, each", 25_600, 1),
 ]
 
 MELT = """
@@ -53,7 +53,7 @@ pair_style lj/cut 2.5
 pair_coeff 1 1 1.0 1.0
 neigh_modify every 10 check no
 fix 1 all nve
-run 1500
+run 1000
 """
 
 

@@ -7,7 +7,8 @@
 
 // How the agent tells the checker where to find it, and what to do.
 #define BOARD_AGENT_VARIABLE "JOBDOCTOR_AGENT"
-#define BOARD_VERSION 1
+// A checker from another release must not be misread. Raise the first number with each change.
+#define BOARD_VERSION (1 << 16 | MPI_FAULT_COUNT)
 
 // A place in a program, the same in every process: a hash of the module's path, then an offset.
 typedef int64_t place_id;
