@@ -42,7 +42,9 @@ CASE(dup_in_openmp)
     for (int i = 0; i < 2; i++) {
         MPI_Comm own;
         if (rank)
-            usleep(500000);
+            sleep(1);
+        if (rank && wrong) // the library might hang with one thread out of sight
+            MPI_Abort(WORLD, 3);
         MPI_Comm_dup(parents[wrong ? 0 : i], &own); // here
         MPI_Comm_free(&own);
     }
@@ -116,7 +118,7 @@ CASE(wait_in_threads_case)
     int value;
     MPI_Request request;
     if (rank == 1) {
-        usleep(500000);
+        sleep(1);
         if (wrong) // one of the two waits might never return
             MPI_Abort(WORLD, 3);
         MPI_Send(&rank, 1, MPI_INT, 0, 0, WORLD);
