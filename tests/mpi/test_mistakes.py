@@ -22,6 +22,7 @@ SURVIVED = [
     Case("receive_buffer_written", "error", "buffer-modified", "receive buffer written"),
     Case("collective_buffer_reused", "error", "buffer-modified", "MPI_Iallreduce"),
     Case("put_buffer_reused", "error", "buffer-modified", "MPI_Put"),
+    Case("window_memory_freed", "warning", "buffer-modified", "freed before the window"),
     Case("payload_damaged", "error", "payload-corrupt", "checksum"),
     Case("receives_overlap", "error", "buffer-overlap", "writes a buffer that a pending MPI_Irecv"),
     Case("columns_overlap", "error", "buffer-overlap", "reads a buffer that a pending MPI_Irecv"),

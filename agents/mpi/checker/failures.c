@@ -11,7 +11,7 @@
 static MPI_Errhandler stand_in;
 static struct sigaction former_actions[NSIG];
 
-static bool blames_arguments(int error)
+static bool blames_arguments(const struct call *call, int error)
 {
     int error_class = MPI_ERR_OTHER;
     PMPI_Error_class(error, &error_class);
@@ -23,7 +23,8 @@ static bool blames_arguments(int error)
     for (size_t i = 0; i < COUNT_OF(classes); i++)
         if (classes[i] == error_class)
             return true;
-    return false;
+    // Open MPI also says this when it has no way to make a window.
+    return error_class == MPI_ERR_WIN && !(call && call->function->handle == handle_new_window);
 }
 
 static void report_rejection(const struct call *call, int error)
@@ -42,7 +43,7 @@ static void on_fatal_error(MPI_Comm *comm, int *error, ...)
     struct thread *thread = checker_enter();
     if (thread) {
         messages_audit();
-        if (blames_arguments(*error))
+        if (blames_arguments(thread->call, *error))
             report_rejection(thread->call, *error);
     }
     // Other threads stay out, so that none of them reports the wreckage.

@@ -17,7 +17,7 @@ void window_look_at_buffers(struct window *window, int target, const struct site
         window->hold_count--;
 }
 
-static void notice_free(const void *start, void *caller)
+static void notice_free(const void *start)
 {
     struct thread *thread = checker_enter();
     if (!thread)
@@ -25,7 +25,7 @@ static void notice_free(const void *start, void *caller)
     for (const struct window *window = windows; window; window = window->next)
         if (window->base == start && checker.board->phase == PHASE_RUNNING)
             report(FAULT_MPI_WINDOW_MEMORY, window->made,
-                   (struct party){place_of((char *)caller - 1), BOARD_NOBODY},
+                   (struct party){place_in_program(), BOARD_NOBODY},
                    "the memory was freed before the window");
     checker_leave(thread);
 }

@@ -9,7 +9,7 @@ enum { ALIGNMENT_BITS = 4, INDEX_BITS = 15, SIZE_BITS = 34, TAG_SHIFT = SIZE_BIT
 #define WATCHED (UINT64_C(1) << SIZE_BITS)
 
 static uint64_t blocks[1 << INDEX_BITS];
-static void (*watcher)(const void *start, void *caller);
+static void (*watcher)(const void *start);
 
 static struct {
     void *(*malloc)(size_t);
@@ -65,13 +65,13 @@ static void *remember(void *start, size_t size)
     return start;
 }
 
-static void forget(const void *start, void *caller)
+static void forget(const void *start)
 {
     uint64_t entry = entry_of(start);
     if (entry)
         __atomic_store_n(slot_of(start), 0, __ATOMIC_RELAXED);
     if (entry & WATCHED)
-        watcher(start, caller);
+        watcher(start);
 }
 
 size_t shim_block_size(const void *start)
@@ -79,7 +79,7 @@ size_t shim_block_size(const void *start)
     return entry_of(start) & (WATCHED - 1);
 }
 
-void shim_watch_block(const void *start, void (*on_free)(const void *start, void *caller))
+void shim_watch_block(const void *start, void (*on_free)(const void *start))
 {
     uint64_t entry = entry_of(start);
     watcher = on_free;
@@ -101,13 +101,13 @@ EXPORTED void *calloc(size_t count, size_t size)
 
 EXPORTED void *realloc(void *start, size_t size)
 {
-    forget(start, __builtin_return_address(0));
+    forget(start);
     return find_allocator() ? remember(next.realloc(start, size), size) : NULL;
 }
 
 EXPORTED void free(void *start)
 {
-    forget(start, __builtin_return_address(0));
+    forget(start);
     if (find_allocator())
         next.free(start);
 }

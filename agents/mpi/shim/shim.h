@@ -55,7 +55,7 @@ struct shim {
     // The size that malloc was asked for, if `start` is known to begin a block; otherwise 0.
     size_t (*block_size)(const void *start);
     // Calls `on_free` when that block is freed.
-    void (*watch_block)(const void *start, void (*on_free)(const void *start, void *caller));
+    void (*watch_block)(const void *start, void (*on_free)(const void *start));
     struct thread_order *(*thread_order)(void);
     uint64_t (*tick)(void);
     void (*move_census)(struct board_census *to);
@@ -68,7 +68,7 @@ typedef checker_entry *checker_start(const struct shim *shim);
 
 bool shim_module_at(const void *address, struct module *module);
 size_t shim_block_size(const void *start);
-void shim_watch_block(const void *start, void (*on_free)(const void *start, void *caller));
+void shim_watch_block(const void *start, void (*on_free)(const void *start));
 struct thread_order *shim_thread_order(void);
 uint64_t shim_tick(void);
 void shim_move_census(struct board_census *to);

@@ -164,6 +164,18 @@ CASE(put_buffer_reused)
     MPI_Win_free(&window);
 }
 
+CASE(window_memory_freed)
+{
+    int *memory = calloc(4, sizeof *memory);
+    MPI_Win window;
+    MPI_Win_create(memory, 16, 4, MPI_INFO_NULL, WORLD, &window); // here
+    if (wrong)
+        free(memory); // here
+    MPI_Win_free(&window);
+    if (!wrong)
+        free(memory);
+}
+
 CASE(exposure_never_completed)
 {
     MPI_Win window = window_of(4);
