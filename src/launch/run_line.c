@@ -84,7 +84,8 @@ void run_line_sift(struct arena *arena, const char *mark, enum error_route route
         const char *text = mixed->items + done;
         size_t size = mixed->count - done, at = find_mark(text, size, mark);
         const char *end = memchr(text + at, '\n', size - at);
-        size_t before = route == ERRORS_TAGGED && at < size ? without_tag(text, at) : at;
+        // A tag may come ahead of its frame, so one that ends the text is held back too.
+        size_t before = route == ERRORS_TAGGED ? without_tag(text, at) : at;
         if (!end && size - at < FRAME_SIZE) {
             before = is_final && size - at < strlen(mark) ? size : before;
             text_put(arena, rest, text, before);

@@ -17,6 +17,9 @@ static bool conflict(const struct note *a, const struct note *b)
         a->checksum >= b->checksum + (uint64_t)b->bytes ||
         b->checksum >= a->checksum + (uint64_t)a->bytes)
         return false;
+    // Puts of the same data to the same place give one result in any order.
+    if (a->hash && a->hash == b->hash && a->checksum == b->checksum)
+        return false;
     // Accumulates are atomic with each other, and reads disturb nobody.
     return (a->lane || b->lane) && !(a->flags && b->flags);
 }
@@ -43,7 +46,8 @@ void conflicts_take_note(int from, const struct note *note)
     next = (next + 1) % RECENT_ACCESSES;
 }
 
-static void announce(const struct call *call, int64_t offset, int64_t bytes)
+static void announce(const struct call *call, const struct data *origin, int64_t offset,
+                     int64_t bytes)
 {
     const struct window *window = call->window;
     bool is_read = variant_of(call) == ACCESS_GET || (call->has_op && call->op == MPI_NO_OP);
@@ -56,6 +60,8 @@ static void announce(const struct call *call, int64_t offset, int64_t bytes)
                         .place = call->site->place,
                         .bytes = bytes,
                         .checksum = (uint64_t)offset};
+    if (variant_of(call) == ACCESS_PUT)
+        note.hash = payload_checksum(origin, bytes);
     notes_send(window->comm->peers->ranks[call->target], &note);
 }
 
@@ -116,7 +122,7 @@ static void check_target(struct call *call, const struct access *access, bool is
              comm_is_shared(call->window->comm) &&
              (call->site->calls <= FIRST_CALLS || is_sampled(call->site->calls)) &&
              (!access->origin.type || data_bytes(&access->origin) == highest - lowest))
-        announce(call, lowest, highest - lowest);
+        announce(call, &access->origin, lowest, highest - lowest);
 }
 
 static struct hold *hold_for(struct call *call, const struct data *data, enum use use)

@@ -146,6 +146,7 @@ CASE(puts_conflict)
     MPI_Win window = window_of(8);
     MPI_Win_fence(0, window);
     MPI_Put(&rank, 1, MPI_INT, 0, wrong ? 0 : rank, 1, MPI_INT, window); // here
+    MPI_Put(&size, 1, MPI_INT, 0, 6, 1, MPI_INT, window);
     MPI_Accumulate(&rank, 1, MPI_INT, 0, 7, 1, MPI_INT, MPI_SUM, window);
     MPI_Win_fence(0, window);
     MPI_Win_free(&window);
