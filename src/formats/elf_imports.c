@@ -22,6 +22,15 @@ struct relocation_table {
     uint64_t relative_count; // those come first, and name no symbol
 };
 
+// Most of a library's relocations name its own symbols, which a GNU hash table lists last. Only a
+// program hashes undefined ones, and an empty table says nothing about where they start.
+static size_t first_surely_defined(const struct elf_file *file)
+{
+    const struct elf_symbols *symbols = file->symbols;
+    bool is_sure = file->role == ELF_LIBRARY && symbols->is_gnu_hash && symbols->buckets.count > 1;
+    return is_sure ? symbols->first_hashed : SIZE_MAX;
+}
+
 static bool note_uses(struct arena *arena, struct elf_imports *imports,
                       struct relocation_table table)
 {
@@ -37,6 +46,7 @@ static bool note_uses(struct arena *arena, struct elf_imports *imports,
         return false;
     size_t count = table.size / gelf_fsize(elf, type, 1, EV_CURRENT);
     size_t symbol_count = symbols->table->d_size / gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT);
+    size_t first_defined = first_surely_defined(file);
     for (size_t i = table.relative_count; i < count; i++) {
         GElf_Rela with_addend = {0};
         GElf_Rel plain = {0};
@@ -50,6 +60,8 @@ static bool note_uses(struct arena *arena, struct elf_imports *imports,
             continue;
         if (symbol >= symbol_count)
             return false;
+        if (symbol >= first_defined)
+            continue;
         if (symbol >= uses->count) {
             vec_reserve(arena, uses, symbol + 1 - uses->count);
             uses->count = symbol + 1;
@@ -88,6 +100,7 @@ struct elf_imports elf_imports_begin(struct arena *arena, const struct elf_file 
 
 bool elf_imports_next(struct elf_imports *imports, struct elf_import *import)
 {
+    enum { LOOK_AHEAD = 4 };
     const struct elf_symbols *symbols = imports->file->symbols;
     while (!imports->defect && imports->next < imports->uses.count) {
         GElf_Sym symbol;
@@ -102,6 +115,9 @@ bool elf_imports_next(struct elf_imports *imports, struct elf_import *import)
             imports->defect = "a symbol's name lies outside its string table";
             break;
         }
+        GElf_Sym ahead; // names lie scattered, so a later one is fetched meanwhile
+        if (gelf_getsym(symbols->table, (int)(index + LOOK_AHEAD), &ahead))
+            __builtin_prefetch(elf_layout_name(symbols->layout, ahead.st_name));
         *import = elf_import_named(name);
         import->version = version_at(symbols, version_index_of(symbols, index));
         import->is_weak = GELF_ST_BIND(symbol.st_info) == STB_WEAK;

@@ -87,8 +87,12 @@ static void read_frame(struct arena *arena, struct answers *answers, char *frame
 
 static void read_line(struct arena *arena, struct answers *answers, char *line)
 {
-    char *mark = strstr(line, frame_mark);
-    const char *rest = mark ? text_after(mark + strlen(frame_mark), answers->token) : NULL;
+    // A banner without a final newline comes before the frame, and may itself hold the mark.
+    const char *mark = NULL, *rest = NULL;
+    for (const char *at = line; !rest && (at = strstr(at, frame_mark)); at++) {
+        mark = at;
+        rest = text_after(at + strlen(frame_mark), answers->token);
+    }
     if (rest && *rest == ' ')
         read_frame(arena, answers, line + (rest + 1 - line));
     else if (!mark && answers->other_output.count < MOST_OTHER_LINES)

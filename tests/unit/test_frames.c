@@ -33,7 +33,7 @@ TEST(answers_survive_tags_banners_and_interleaving)
     vec_push(arena, &lines, "Welcome\r\n");
     for (size_t i = 0; i < first.count || i < second.count; i++) {
         if (i < first.count)
-            strings_addf(arena, &lines, "[1,0]<stderr>:%s", first.items[i]);
+            strings_addf(arena, &lines, "ask @jobdoctor why [1,0]<stderr>:%s", first.items[i]);
         if (i < second.count)
             vec_push(arena, &lines, second.items[i]);
     }
