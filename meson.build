@@ -27,7 +27,7 @@ endif
 
 # jobdoctor has to start where nothing else does, so it is static wherever that is possible.
 is_static = get_option('b_sanitize') == 'none'
-foreach name : ['c', 'elf', 'jansson', 'minizip', 'z']
+foreach name : ['c', 'elf', 'jansson', 'z']
   if is_static and not cc.find_library(name, static: true, required: false).found()
     warning('there is no static lib@0@, so jobdoctor will be linked dynamically'.format(name))
     is_static = false
@@ -37,7 +37,6 @@ endforeach
 libraries = [
   dependency('libelf', static: is_static),
   dependency('jansson', static: is_static),
-  dependency('minizip', static: is_static),
   dependency('zlib', static: is_static),
   dependency('threads'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),

@@ -1,6 +1,7 @@
 """jobdoctor.exe beside ntldd, both under Wine, on a large graph of DLLs.
 
 ntldd lists the graph; jobdoctor also checks every import against the exports.
+JOBDOCTOR_NTLDD names a 64-bit ntldd.exe; the one that Debian ships is 32-bit.
 """
 
 import json
@@ -17,7 +18,7 @@ from timing import REPOSITORY, Command, duration, interleave, machine, markdown_
 sys.path.append(str(REPOSITORY / "tests"))
 pe_build, wine_support = import_module("support.pe_build"), import_module("support.wine")
 
-NTLDD = "/usr/libexec/ntldd/ntldd.exe"
+NTLDD = os.environ.get("JOBDOCTOR_NTLDD", "")
 NEEDS, EXPORTS, IMPORTS = 8, 500, 50  # DLLs for each DLL, and functions
 
 
@@ -56,6 +57,8 @@ def measure(offline: list[str], drive: Path, environment: dict[str, str], size: 
 
 
 def main() -> None:
+    if not os.path.isfile(NTLDD):
+        raise SystemExit("set JOBDOCTOR_NTLDD to the path of a 64-bit ntldd.exe")
     with tempfile.TemporaryDirectory() as folder:
         wine = wine_support.Wine(folder)
         try:

@@ -29,7 +29,10 @@ static uint32_t half_at(struct bytes bytes, uint64_t offset)
 
 static uint32_t word_at(struct bytes bytes, uint64_t offset)
 {
-    return (uint32_t)bytes_number(bytes, offset, 4);
+    if (!bytes.data || !bytes_hold(bytes, offset, 4))
+        return 0;
+    const unsigned char *at = bytes.data + offset; // spelled out, so that it becomes one load
+    return at[0] | at[1] << 8 | at[2] << 16 | (uint32_t)at[3] << 24;
 }
 
 struct bytes pe_at(const struct pe_file *file, uint64_t address)
@@ -152,7 +155,7 @@ static const char *read_exports(struct reader *reader)
     file->exports_size = word_at(reader->directories, EXPORTS * 8 + 4);
     if (!file->exports_at)
         return NULL;
-    struct bytes table = pe_at(file, file->exports_at);
+    struct bytes table = file->export_table = pe_at(file, file->exports_at);
     uint64_t count = word_at(table, 20), named = word_at(table, 24);
     if (count > MOST_EXPORTS || named > MOST_IMPORTS)
         return "it claims an absurd number of exports";
@@ -178,10 +181,21 @@ const struct pe_file *pe_file_read(struct arena *arena, struct bytes content)
     return file;
 }
 
-static const char *export_name(const struct pe_file *file, size_t index)
+static struct bytes export_name(const struct pe_file *file, size_t index)
 {
-    const char *name = text_in(pe_at(file, word_at(file->names, index * 4)), LONGEST_SYMBOL);
-    return name ? name : "";
+    uint32_t address = word_at(file->names, index * 4);
+    // The names usually follow the table, which spares a walk through the sections.
+    struct bytes near = bytes_from(file->export_table, (uint64_t)address - file->exports_at);
+    return near.size ? near : pe_at(file, address);
+}
+
+// As strcmp, in one pass that stays inside the bytes.
+static int compare_name(struct bytes stored, const char *name)
+{
+    size_t at = 0;
+    while (at < stored.size && name[at] && stored.data[at] == (unsigned char)name[at])
+        at++;
+    return at < stored.size ? stored.data[at] - (unsigned char)name[at] : -1;
 }
 
 // Like the loader, this trusts the names to be sorted.
@@ -190,7 +204,7 @@ static size_t first_name_from(const struct pe_file *file, const char *name)
     size_t low = 0, high = file->names.size / 4;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (strcmp(export_name(file, middle), name) < 0)
+        if (compare_name(export_name(file, middle), name) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -203,9 +217,9 @@ struct pe_export pe_find_export(const struct pe_file *file, struct pe_import imp
     uint64_t index = (uint32_t)(import.number - file->first_ordinal);
     if (import.name) {
         size_t place = import.number;
-        if (strcmp(export_name(file, place), import.name))
+        if (compare_name(export_name(file, place), import.name))
             place = first_name_from(file, import.name);
-        if (place >= file->names.size / 4 || strcmp(export_name(file, place), import.name))
+        if (place >= file->names.size / 4 || compare_name(export_name(file, place), import.name))
             return (struct pe_export){0};
         index = half_at(file->name_ordinals, (uint64_t)place * 2);
     }
@@ -224,7 +238,7 @@ struct pe_import pe_import_spelled(const char *text)
 
 bool pe_exports_prefix(const struct pe_file *file, const char *prefix)
 {
-    return text_starts(export_name(file, first_name_from(file, prefix)), prefix);
+    return bytes_start_with(export_name(file, first_name_from(file, prefix)), prefix);
 }
 
 const char *pe_machine_name(struct arena *arena, uint16_t machine)

@@ -25,7 +25,7 @@ struct pe_file {
     bool is_of_wine; // one of Wine's own DLLs
     VEC(struct pe_need) needs;
 
-    struct bytes content, sections;
+    struct bytes content, sections, export_table;
     uint32_t header_size, resources_at, exports_at, exports_size, first_ordinal;
     struct bytes addresses, names, name_ordinals; // the three export tables
 };

@@ -122,7 +122,7 @@ void windows_check_cuda(struct windows_process *process)
     bool is_first = true;
     vec_each (item, process->dlls) {
         const struct dll *dll = *item;
-        if (!dll->pe || !dll->needed_by || dll_supplier_of(arena, dll->name) != DLL_TOOLKIT)
+        if (!dll->pe || !dll->needed_by || dll->supplier != DLL_TOOLKIT)
             continue;
         check_copies(process, dll);
         if (is_first && text_equal(dll->route, "PATH")) {

@@ -3,12 +3,13 @@
 #include "base/dll_names.h"
 #include "base/path.h"
 
-enum { MOST_FORWARDS = 32, MOST_FAULTS = 2000 };
+enum { MOST_FORWARDS = 32, MOST_FORWARDS_IN_ALL = 1 << 18, MOST_FAULTS = 2000 };
 
 static struct dll *add_dll(struct windows_process *process, const char *name, struct dll *asker)
 {
     struct arena *arena = process->base.arena;
-    struct dll *dll = ARENA_NEW(arena, struct dll, name, .needed_by = asker);
+    struct dll *dll = ARENA_NEW(arena, struct dll, name, .needed_by = asker,
+                                .supplier = dll_supplier_of(arena, name));
     struct dll **slot = (struct dll **)map_slot(arena, &process->by_name, dll_folded(arena, name));
     if (!*slot || (*slot)->is_unloaded)
         *slot = dll;
@@ -35,7 +36,7 @@ static void read_manifest(struct windows_process *process, struct dll *dll)
 static void report_failure(struct windows_process *process, struct dll *dll, struct fault fault)
 {
     struct arena *arena = process->base.arena;
-    enum dll_supplier supplier = dll_supplier_of(arena, dll->name);
+    enum dll_supplier supplier = dll->supplier;
     const char *package = dll_package(arena, dll->name);
     bool is_installed = supplier == DLL_DRIVER || supplier == DLL_VISUAL_C ||
                         text_among(dll_folded(arena, dll->name), "msmpi.dll opencl.dll");
@@ -112,6 +113,12 @@ static void bind_import(struct windows_process *process, struct dll *asker, stru
         }
         if (!export.forwarder || dll->is_windows_own)
             return;
+        if (++process->forwards > MOST_FORWARDS_IN_ALL) {
+            gaps_add(process->base.arena, &process->base.gaps, "the remaining forwarders",
+                     "there are absurdly many");
+            process->base.is_unjudged = true;
+            return;
+        }
         const char *name = strrchr(export.forwarder, '.') + 1;
         import = pe_import_spelled(name);
         asker = dll;
@@ -179,12 +186,14 @@ static void load_delayed(struct windows_process *process)
     for (size_t at = 0; at < process->dlls.count; at++) {
         struct dll *dll = process->dlls.items[at];
         // Vendors delay what they can do without.
-        if (!is_followed(dll) || dll_supplier_of(arena, dll->name) != DLL_UNKNOWN ||
+        if (!is_followed(dll) || dll->supplier != DLL_UNKNOWN ||
             text_equal(path_directory(arena, dll->path), process->system_folder))
             continue;
         vec_each (need, dll->pe->needs) {
+            if (!need->is_delayed)
+                continue;
             enum dll_supplier supplier = dll_supplier_of(arena, need->name);
-            if (!need->is_delayed || supplier == DLL_KNOWN || supplier == DLL_WINDOWS)
+            if (supplier == DLL_KNOWN || supplier == DLL_WINDOWS)
                 continue;
             process->order = delayed_order(process, dll);
             const faults earlier = process->base.faults;

@@ -2,6 +2,7 @@
 // Paths are those among the files, until windows_record spells them as Windows does.
 #pragma once
 
+#include "base/dll_names.h"
 #include "formats/pe_resources.h"
 #include "loader/process.h"
 #include "loader/windows_machine.h"
@@ -16,6 +17,7 @@ struct dll {
     const char *name, *path, *route;
     const struct pe_file *pe; // NULL if it could not be loaded, or is only assumed
     struct dll *needed_by;
+    enum dll_supplier supplier;
     strings hides;
     pe_assemblies assemblies;
     const struct dll *manifest_owner;
@@ -42,6 +44,7 @@ struct windows_process {
     struct dll *program;
     VEC(struct dll *) dlls; // in load order, the program first
     struct map by_name;
+    size_t forwards;
     dll_folders order; // of the load that is under way
 };
 

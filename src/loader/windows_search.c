@@ -223,7 +223,7 @@ static bool search_folders(struct windows_process *process, struct dll *dll, boo
 bool windows_search(struct windows_process *process, struct dll *dll, struct fault *fault)
 {
     struct arena *arena = process->base.arena;
-    enum dll_supplier supplier = dll_supplier_of(arena, dll->name);
+    enum dll_supplier supplier = dll->supplier;
     *fault = (struct fault){FAULT_LIBRARY_MISSING, dll->name};
     if (supplier == DLL_API_SET)
         return assume(dll, "an API set");

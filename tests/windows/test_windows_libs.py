@@ -246,6 +246,14 @@ def test_a_forwarder_loop(tmp_path):
     assert "loop" in words(report.only("symbol-undefined"))
 
 
+def test_a_forwarder_loop_behind_a_huge_import_table(tmp_path):
+    pe(tmp_path / "a.dll", exports={1: "a.#1"})
+    report = diagnose("libs", pe(tmp_path / "app.exe", {"a.dll": [1] * 250000}))
+    assert report.status == 1 and "the remaining forwarders" in str(report.not_checked)
+    named = diagnose("libs", pe(tmp_path / "app.exe", {"a.dll": [1] * 300000}))
+    assert named.status == 2 and "absurd" in named.stderr
+
+
 def test_truncated_files_and_huge_tables(tmp_path):
     program, dll = pe(tmp_path / "app.exe", {"a.dll": ["f"]}), pe(tmp_path / "a.dll")
     whole = dll.read_bytes()
