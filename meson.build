@@ -27,7 +27,7 @@ endif
 
 # jobdoctor has to start where nothing else does, so it is static wherever that is possible.
 is_static = get_option('b_sanitize') == 'none'
-foreach name : ['c', 'elf', 'jansson', 'z']
+foreach name : ['c', 'elf', 'dw', 'jansson', 'z', 'bz2', 'lzma']
   if is_static and not cc.find_library(name, static: true, required: false).found()
     warning('there is no static lib@0@, so jobdoctor will be linked dynamically'.format(name))
     is_static = false

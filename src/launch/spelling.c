@@ -26,19 +26,6 @@ bool variable_bears_on_diagnosis(const char *name)
            text_among(name, setting_variable_names);
 }
 
-static strings secrets_in(struct arena *arena, strings environment)
-{
-    static const char *const signs[] = {"TOKEN", "SECRET", "PASSW", "KEY", "CREDENTIAL"};
-    strings secrets = {0};
-    vec_each (assignment, environment) {
-        const char *name = assignment_name(arena, *assignment);
-        for (size_t i = 0; name && i < COUNT_OF(signs); i++)
-            if (strcasestr(name, signs[i]) && strlen(*assignment) > strlen(name) + SHORTEST_SECRET)
-                strings_add_new(arena, &secrets, *assignment);
-    }
-    return secrets;
-}
-
 static const char *spell_value(struct speller *speller, const char *name, const char *value)
 {
     if (speller->reveals || !*value || variable_bears_on_diagnosis(name))
@@ -140,7 +127,7 @@ static struct speller spell(struct arena *arena, const struct launch_line *line,
     // A rank under `srun --export` may have no PATH.
     bool is_slurm = line->launcher && line->launcher->family == LAUNCHER_SLURM;
     struct speller speller = {arena, reveals, is_slurm ? "/usr/bin/env" : "env",
-                              .secrets = secrets_in(arena, line->environment)};
+                              .secrets = environment_secrets(arena, line->environment)};
     add_command(&speller, line->front);
     vec_each (segment, line->segments) {
         if (segment != line->segments.items)
