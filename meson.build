@@ -25,6 +25,11 @@ if host_machine.system() == 'windows'
   subdir_done()
 endif
 
+if get_option('b_sanitize') != 'none'
+  # GCC takes UBSan's own test for a null format as proof of one.
+  add_project_arguments(cc.get_supported_arguments('-Wno-format-truncation'), language: 'c')
+endif
+
 # jobdoctor has to start where nothing else does, so it is static wherever that is possible.
 is_static = get_option('b_sanitize') == 'none'
 foreach name : ['c', 'elf', 'dw', 'jansson', 'z', 'bz2', 'lzma']

@@ -68,7 +68,7 @@ static char *add_block(struct arena *arena, size_t size)
 void *arena_alloc(struct arena *arena, size_t size)
 {
     size = (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
-    if (size >= BLOCK_SIZE / 4)
+    if (!BLOCK_SIZE || size > BLOCK_SIZE / 4)
         return memset(add_block(arena, size), 0, size);
     if (size >= arena->left) {
         arena->next = add_block(arena, BLOCK_SIZE);
