@@ -167,7 +167,12 @@ static void load_needs(struct process *process, struct loaded *asker)
 // Breadth first, from the objects listed so far.
 static void load_all_needs(struct process *process, size_t first)
 {
-    for (size_t at = first; at < process->objects.count;) {
+    for (size_t at = first, level_end = first; at < process->objects.count;) {
+        if (at == level_end) {
+            level_end = process->objects.count;
+            search_read_ahead(process,
+                              (loaded_list){process->objects.items + at, level_end - at, 0});
+        }
         struct loaded *object = process->objects.items[at];
         if (object->image && !object->needs_are_loaded)
             load_needs(process, object);

@@ -148,3 +148,27 @@ const char *search_describe_foreign(const struct process *process, const struct 
         elf_architecture_name(process->arena, file->architecture),
         elf_architecture_name(process->arena, process->program->image->elf->architecture));
 }
+
+void search_read_ahead(struct process *process, loaded_list askers)
+{
+    enum { FEWEST_ASKERS = 8 };
+    const struct search_step cache = {.route = ROUTE_CACHE};
+    struct map seen = {0};
+    strings paths = {0};
+    // A store that has served other programs holds most of them already.
+    if (askers.count < FEWEST_ASKERS || !process->runtime->cache.count ||
+        process->runtime->doubtful.count ||
+        process->request.store->images.count > 2 * process->objects.count)
+        return;
+    vec_each (asker, askers) {
+        for (size_t i = 0; (*asker)->image && i < (*asker)->image->elf->needs.count; i++) {
+            const char *name = (*asker)->image->elf->needs.items[i].name;
+            if (map_get(&process->known_names, name) || !map_mark(process->arena, &seen, name))
+                continue;
+            candidates list = process->rules->candidates(process, &cache, *asker, name);
+            vec_each (candidate, list)
+                vec_push(process->arena, &paths, candidate->path);
+        }
+    }
+    store_read_ahead(process->arena, process->request.store, process->request.files, paths);
+}

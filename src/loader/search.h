@@ -58,3 +58,5 @@ bool search_library(struct process *process, const struct loaded *asker, struct 
 void search_hidden(struct process *process, const struct loaded *asker, const char *name,
                    struct loaded *winner);
 const char *search_describe_foreign(const struct process *process, const struct elf_file *file);
+// Has the store read what ld.so.cache offers for the needs of these objects. Changes no result.
+void search_read_ahead(struct process *process, loaded_list askers);

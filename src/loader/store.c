@@ -2,28 +2,78 @@
 
 #include "base/path.h"
 #include "system/host.h"
+#include "system/parallel.h"
 
 struct store *store_create(struct arena *arena)
 {
     return ARENA_NEW(arena, struct store, .arena = arena);
 }
 
-static struct image *read_image(struct store *store, const struct files *files, const char *path)
+static void fill(struct arena *arena, const struct files *files, const char *path,
+                 struct image *image)
 {
-    struct file_info info;
-    int error = files_stat(files, path, &info);
-    if (error)
-        return ARENA_NEW(store->arena, struct image, .error = error);
-    void **slot = map_slot_bytes(store->arena, &store->by_id, &info.id, sizeof info.id);
-    if (*slot)
-        return *slot;
-    struct image *image = *slot = ARENA_NEW(store->arena, struct image, .info = info);
-    image->error = files_map_known(store->arena, files, path, &info, &image->content);
-    if (!image->error) {
-        image->elf = elf_file_read(store->arena, image->content);
+    image->error = files_map_known(arena, files, path, &image->info, &image->content);
+    if (!image->error)
+        image->elf = elf_file_read(arena, image->content);
+}
+
+// The store's image of that file, which is `image` itself if the file is new to it.
+static struct image *admit(struct store *store, struct image *image)
+{
+    void **slot =
+        map_slot_bytes(store->arena, &store->by_id, &image->info.id, sizeof image->info.id);
+    if (!*slot) {
+        *slot = image;
         vec_push(store->arena, &store->images, image);
     }
-    return image;
+    return *slot;
+}
+
+static struct image *read_image(struct store *store, const struct files *files, const char *path)
+{
+    struct image *image = arena_alloc(store->arena, sizeof *image);
+    if ((image->error = files_stat(files, path, &image->info)))
+        return image;
+    struct image *known = admit(store, image);
+    if (known == image)
+        fill(store->arena, files, path, image);
+    return known;
+}
+
+struct reading {
+    const struct files *files;
+    const char *path;
+    struct arena *arena;
+    struct image *image;
+};
+
+static void read_apart(void *readings, size_t index)
+{
+    struct reading *reading = (struct reading *)readings + index;
+    struct image *image = reading->image;
+    reading->arena = arena_create();
+    if (!(image->error = files_stat(reading->files, reading->path, &image->info)))
+        fill(reading->arena, reading->files, reading->path, image);
+}
+
+void store_read_ahead(struct arena *scratch, struct store *store, const struct files *files,
+                      strings paths)
+{
+    enum { FEWEST_WORTH_THREADS = 32 };
+    VEC(struct reading) readings = {0};
+    vec_each (path, paths) // archives are opened by one thread only
+        if (**path == '/' && !strchr(*path, '!') && !map_get(&store->by_path, *path))
+            vec_add(scratch, &readings, files, *path);
+    if (readings.count < FEWEST_WORTH_THREADS || files_have_overlay(files))
+        return;
+    vec_each (reading, readings)
+        reading->image = arena_alloc(store->arena, sizeof *reading->image);
+    parallel_for(readings.count, read_apart, readings.items);
+    vec_each (reading, readings) {
+        arena_adopt(store->arena, reading->arena);
+        if (!reading->image->error)
+            *map_slot(store->arena, &store->by_path, reading->path) = admit(store, reading->image);
+    }
 }
 
 struct image *store_image(struct store *store, const struct files *files, const char *path)

@@ -34,6 +34,9 @@ struct store {
 struct store *store_create(struct arena *arena);
 // Never NULL. A store serves one root, with or without overlays.
 struct image *store_image(struct store *store, const struct files *files, const char *path);
+// Reads many files at once that store_image will probably be asked for.
+void store_read_ahead(struct arena *scratch, struct store *store, const struct files *files,
+                      strings paths);
 bool store_is_noexec(struct store *store, const struct files *files, const struct image *image,
                      const char *path);
 // These read a whole file, and keep little of it in memory. `region` is part of the content.
