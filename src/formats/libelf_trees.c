@@ -1,4 +1,4 @@
-// The static libelf of elfutils 0.192 calls these without containing them. Built only there.
+// The static libraries of elfutils 0.192 call these without containing them. Built only there.
 // Its tree is a struct that starts with the root that tsearch takes.
 #include <search.h>
 #include <stddef.h>
@@ -8,6 +8,7 @@ typedef int comparison(const void *, const void *);
 void eu_search_tree_init(void **tree);
 void eu_search_tree_fini(void **tree, void (*release)(void *));
 void *eu_tsearch(const void *key, void **tree, comparison *compare);
+void *eu_tfind(const void *key, void **tree, comparison *compare);
 void *eu_tdelete(const void *key, void **tree, comparison *compare);
 
 void eu_search_tree_init(void **tree)
@@ -29,4 +30,9 @@ void *eu_tsearch(const void *key, void **tree, comparison *compare)
 void *eu_tdelete(const void *key, void **tree, comparison *compare)
 {
     return tdelete(key, tree, compare);
+}
+
+void *eu_tfind(const void *key, void **tree, comparison *compare)
+{
+    return tfind(key, tree, compare);
 }

@@ -41,7 +41,7 @@ executable(
       'core',
       portable,
       windows_model,
-      files('disk.c', 'host.c', 'output.c', 'posix.c', 'wide.c'),
+      files('disk.c', 'host.c', 'output.c', 'parallel.c', 'posix.c', 'wide.c'),
       c_args: arguments,
       include_directories: includes,
     ),
