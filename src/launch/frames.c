@@ -1,5 +1,7 @@
 #include "launch/frames.h"
 
+#include "launch/deflate.h"
+
 #include <stdlib.h>
 #include <zlib.h>
 
@@ -11,13 +13,7 @@ const char *frames_pack(struct arena *arena, const struct record_type *type, con
 {
     enum { WINDOW_BITS = 12, MEMORY_LEVEL = 4 }; // small tables start much faster
     struct bytes json = text_bytes(record_write(arena, type, record, RECORD_EXACT));
-    z_stream stream = {.next_in = (Bytef *)json.data, .avail_in = (uInt)json.size};
-    deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, WINDOW_BITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
-    stream.avail_out = (uInt)deflateBound(&stream, json.size);
-    unsigned char *packed = stream.next_out = arena_alloc(arena, stream.avail_out);
-    deflate(&stream, Z_FINISH);
-    deflateEnd(&stream);
-    return text_hex(arena, (struct bytes){packed, stream.total_out});
+    return text_hex(arena, deflate_bytes(arena, json, Z_BEST_SPEED, WINDOW_BITS, MEMORY_LEVEL));
 }
 
 bool frames_unpack(struct arena *arena, const struct record_type *type, const char *hex,

@@ -1,1 +1,1 @@
-sources += files('roll_call.c')
+sources += files('deflate.c', 'roll_call.c')

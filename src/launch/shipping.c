@@ -1,10 +1,9 @@
 #include "launch/shipping.h"
 
 #include "base/environment.h"
+#include "launch/deflate.h"
 #include "launch/rewrite.h"
 #include "system/own_image.h"
-
-#include <zlib.h>
 
 // Linux takes 128 KiB for one variable, and by default 2 MiB for all.
 enum { PART_SIZE = 120 << 10, MOST_PARTS = 14 };
@@ -21,13 +20,7 @@ static const char unpacker[] =
 static struct bytes compress_as_gzip(struct arena *arena, struct bytes content)
 {
     enum { GZIP_WINDOW = 15 + 16, LEVEL = 4, MEMORY_LEVEL = 8 };
-    z_stream stream = {.next_in = (Bytef *)content.data, .avail_in = (uInt)content.size};
-    deflateInit2(&stream, LEVEL, Z_DEFLATED, GZIP_WINDOW, MEMORY_LEVEL, Z_DEFAULT_STRATEGY);
-    stream.avail_out = (uInt)deflateBound(&stream, content.size);
-    unsigned char *packed = stream.next_out = arena_alloc(arena, stream.avail_out);
-    deflate(&stream, Z_FINISH);
-    deflateEnd(&stream);
-    return (struct bytes){packed, stream.total_out};
+    return deflate_bytes(arena, content, LEVEL, GZIP_WINDOW, MEMORY_LEVEL);
 }
 
 static const char *base64(struct arena *arena, struct bytes bytes)
