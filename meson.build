@@ -44,6 +44,7 @@ libraries = [
   dependency('jansson', static: is_static),
   dependency('zlib', static: is_static),
   dependency('threads'),
+  cc.find_library('m'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
 cc.has_header('uthash.h', required: true)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/map.h"
-#include "facts/loading.h"
 #include "facts/mpi_board.h"
+#include "facts/run_rank.h"
 
 // Most of these are the board's records of the same names, in a form that can travel.
 struct mpi_event {
@@ -97,6 +97,7 @@ struct mpi_crash {
 // What is new about one process. Its lists add to those of earlier news, except `events`.
 struct run_news {
     const char *sender, *host;
+    struct run_rank *senses; // if set, the news is about the rank, and holds nothing else
     // From here to `library`, each value replaces the last.
     int64_t rank, size; // the size is 0 if neither the launcher nor MPI has said
     bool has_checker, is_gone, has_many_callers, has_exited, has_aborted;
@@ -131,6 +132,7 @@ struct source_place {
 enum run_end { RUN_ENDED, RUN_INTERRUPTED, RUN_DEADLOCKED, RUN_NEVER_MET };
 
 struct run_facts {
+    run_ranks ranks;
     run_processes processes;
     struct map places; // from a place_id in decimal to a struct source_place
     enum run_end end;

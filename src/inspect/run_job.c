@@ -252,7 +252,7 @@ const char *run_job(struct arena *arena, const struct run_request *request, stru
     // Open MPI behaves differently when it is called by its full path, so the word stays as it is.
     const char *path = search_path_find(arena, files_live(arena),
                                         environment_get(environment, "PATH"), words.items[0]);
-    newsroom_open(arena, &session->newsroom, session->errand.token, &facts->processes);
+    newsroom_open(arena, &session->newsroom, session->errand.token, facts);
     if (!job_process_start(arena, &session->job, path, words, environment,
                            session->errand.may_use_errors))
         return text_format(arena, "cannot start the job: %s", strerror(errno));

@@ -5,6 +5,11 @@ struct dossier {
     struct arena *state_arena;
 };
 
+struct rank_dossier {
+    struct run_rank rank;
+    struct map arenas; // for each part, by its name
+};
+
 static void release(void *holder)
 {
     struct arena **arena = holder;
@@ -21,9 +26,9 @@ static void renew_scratch(struct newsroom *room)
 }
 
 void newsroom_open(struct arena *arena, struct newsroom *room, const char *token,
-                   run_processes *processes)
+                   struct run_facts *facts)
 {
-    *room = (struct newsroom){arena, processes, token};
+    *room = (struct newsroom){arena, facts, token};
     renew_scratch(room);
     arena_defer(arena, release, &room->scratch);
 }
@@ -35,7 +40,7 @@ static struct dossier *dossier_of(struct newsroom *room, const struct run_news *
     if (!*slot) {
         *slot = ARENA_NEW(arena, struct dossier, .process.seen.host = text_copy(arena, news->host));
         arena_defer(arena, release, &(*slot)->state_arena);
-        vec_push(arena, room->processes, &(*slot)->process);
+        vec_push(arena, &room->facts->processes, &(*slot)->process);
     }
     return *slot;
 }
@@ -79,11 +84,44 @@ static void take(struct newsroom *room, const struct run_news *news)
     }
 }
 
+static void take_senses(struct newsroom *room, const char *sender, const struct run_rank *news)
+{
+    struct arena *arena = room->arena;
+    struct rank_dossier **slot =
+        (struct rank_dossier **)map_slot(arena, &room->ranks_by_sender, sender);
+    if (!*slot) {
+        *slot = ARENA_NEW(arena, struct rank_dossier,
+                          {text_copy(arena, news->host), news->rank, news->size});
+        vec_push(arena, &room->facts->ranks, &(*slot)->rank);
+    }
+    struct run_rank *rank = &(*slot)->rank;
+    rank->seconds = news->seconds;
+    rank->has_ended = news->has_ended;
+    for (const struct field *field = run_rank_record.fields; field->name; field++) {
+        const void *part = field->type == FIELD_RECORD
+                               ? *(void *const *)((const char *)news + field->offset)
+                               : NULL;
+        if (!part)
+            continue;
+        struct arena **own = (struct arena **)map_slot(arena, &(*slot)->arenas, field->name);
+        if (!*own)
+            arena_defer(arena, release, own);
+        release(own);
+        *own = arena_create();
+        *(void **)((char *)rank + field->offset) = record_copy(*own, field->record, part);
+    }
+}
+
 void newsroom_read(struct newsroom *room, text_buffer *frames)
 {
     answers_read(room->scratch, &room->answers, frames, false);
-    vec_each (record, room->answers.records)
-        take(room, *record);
+    vec_each (record, room->answers.records) {
+        const struct run_news *news = *record;
+        if (news->senses)
+            take_senses(room, news->sender, news->senses);
+        else
+            take(room, news);
+    }
     room->answers.records.count = 0;
     if (!room->answers.garbled)
         renew_scratch(room);

@@ -1,4 +1,5 @@
-// Adds up the watchers' news into one record for each process. Memory does not grow with time.
+// Adds up the watchers' news into one record for each rank and process. Memory does not grow with
+// time.
 #pragma once
 
 #include "facts/run_facts.h"
@@ -6,14 +7,14 @@
 
 struct newsroom {
     struct arena *arena;
-    run_processes *processes;
+    struct run_facts *facts;
     const char *token;
-    struct map by_sender;
+    struct map by_sender, ranks_by_sender;
     struct arena *scratch; // for frames; renewed whenever no record is half read
     struct answers answers;
 };
 
 void newsroom_open(struct arena *arena, struct newsroom *room, const char *token,
-                   run_processes *processes);
+                   struct run_facts *facts);
 // Consumes the whole lines of `frames`.
 void newsroom_read(struct newsroom *room, text_buffer *frames);

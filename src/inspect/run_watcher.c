@@ -9,6 +9,7 @@
 #include "system/run_socket.h"
 
 #include <limits.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
@@ -32,6 +33,7 @@ struct watcher {
     int front_end, clients_seen;
     VEC(struct client) clients;
     struct run_news own; // what is known without a checker
+    double next_telling;
 };
 
 // A launcher reads in blocks, and would split a frame that stood behind the rank's own output.
@@ -48,7 +50,7 @@ static void await_empty_pipe(void)
 static void send_news(const struct watcher *watcher, struct arena *scratch,
                       const struct run_news *news)
 {
-    const struct run_errand *errand = watcher->watch->errand;
+    const struct run_errand *errand = watcher->watch->start->errand;
     const bool is_local = watcher->watch->front_end >= 0;
     if (is_local ? watcher->front_end < 0 : !errand->may_use_errors)
         return;
@@ -91,7 +93,7 @@ static const struct board *map_board(int file)
 
 static void admit(struct watcher *watcher)
 {
-    const struct run_errand *errand = watcher->watch->errand;
+    const struct run_errand *errand = watcher->watch->start->errand;
     const struct message_filter filter =
         errand->filter ? *errand->filter : (struct message_filter){0};
     const struct board_orders orders = {(int32_t)errand->coverage, (int32_t)filter.limit,
@@ -150,6 +152,36 @@ static void obey(struct watcher *watcher)
             kill(client->pid, SIGKILL);
 }
 
+// Ever more seldom, and so that a watcher which is killed has told most of the run.
+static void tell(struct watcher *watcher, bool has_ended)
+{
+    const double shortest_pause = 1, longest_pause = 60;
+    const double now = host_clock(), seconds = now - watcher->watch->start->clock;
+    watcher->next_telling = now + fmin(fmax(seconds / 4, shortest_pause), longest_pause);
+    struct arena *scratch = arena_create();
+    struct run_news news = watcher->own;
+    news.senses = &(struct run_rank){news.host, news.rank, news.size, seconds, has_ended};
+    vec_each (sense, watcher->watch->senses) {
+        (*sense)->tell(*sense, scratch, news.senses);
+        (*sense)->is_urgent = false;
+    }
+    send_news(watcher, scratch, &news);
+    arena_destroy(scratch);
+}
+
+static void attend_senses(struct watcher *watcher, const struct pollfd *polled)
+{
+    const double now = host_clock();
+    bool is_due = now >= watcher->next_telling;
+    vec_each (sense, watcher->watch->senses) {
+        if (polled++->revents || now >= (*sense)->due)
+            (*sense)->attend(*sense, now);
+        is_due |= (*sense)->is_urgent;
+    }
+    if (is_due)
+        tell(watcher, false);
+}
+
 static void serve_once(struct watcher *watcher, int process)
 {
     enum { LISTENER, FRONT_END, PROCESS, CLIENTS };
@@ -160,7 +192,14 @@ static void serve_once(struct watcher *watcher, int process)
     vec_add(scratch, &polled, process, POLLIN);
     vec_each (client, watcher->clients)
         vec_add(scratch, &polled, client->connection, POLLIN);
-    poll(polled.items, polled.count, TICK_MILLISECONDS);
+    const size_t first_sense = polled.count;
+    double milliseconds = TICK_MILLISECONDS;
+    vec_each (sense, watcher->watch->senses) {
+        vec_add(scratch, &polled, (*sense)->file, POLLIN);
+        milliseconds = fmin(milliseconds, ((*sense)->due - host_clock()) * 1000);
+    }
+    poll(polled.items, polled.count, milliseconds > 0 ? (int)milliseconds + 1 : 0);
+    attend_senses(watcher, polled.items + first_sense);
     for (size_t i = watcher->clients.count; i--;)
         if (!attend(watcher, &watcher->clients.items[i], polled.items[CLIENTS + i].revents))
             vec_remove(&watcher->clients, i, 1);
@@ -173,19 +212,21 @@ static void serve_once(struct watcher *watcher, int process)
 
 void run_watcher_serve(struct arena *arena, const struct watch *watch)
 {
-    struct watcher watcher = {arena, watch, watch->front_end, .own.host = host_name(arena)};
-    launcher_read_rank(watch->errand->launcher, host_environment(), &watcher.own.rank,
+    struct watcher watcher = {arena, watch, watch->front_end, .own.host = host_name(arena),
+                              .next_telling = watch->start->clock + 1};
+    launcher_read_rank(watch->start->errand->launcher, host_environment(), &watcher.own.rank,
                        &watcher.own.size);
-    watcher.own.sender = text_format(arena, "%llx-%x-%08x", (long long)watcher.own.rank, watch->pid,
-                                     host_unique_number());
-    if (watch->front_end >= 0 || !watch->errand->may_use_errors)
+    watcher.own.sender = text_format(arena, "%llx-%x-%08x", (long long)watcher.own.rank,
+                                     watch->start->pid, host_unique_number());
+    if (watch->front_end >= 0 || !watch->start->errand->may_use_errors)
         close(STDERR_FILENO);
     // On a kernel without it, the end is noticed a tick later.
-    int process = (int)syscall(SYS_pidfd_open, watch->pid, 0);
-    while (process_status(watch->pid).is_alive)
+    int process = (int)syscall(SYS_pidfd_open, watch->start->pid, 0);
+    while (process_status(watch->start->pid).is_alive)
         serve_once(&watcher, process);
     vec_each (client, watcher.clients)
         report_on(&watcher, client, BOARD_AT_END);
+    tell(&watcher, true);
     if (watcher.clients_seen)
         return;
     watcher.own.is_gone = true;

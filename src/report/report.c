@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 const char *const severity_names[] = {"error", "warning", "note", NULL};
+const char *const blame_names[] = {"", "machine", "launch", "application", "none", "unknown", NULL};
 static const char *const verdict_names[] = {"ok", "warning", "error", "incomplete", NULL};
 
 static const struct record_type location_record =
@@ -15,7 +16,8 @@ static const struct record_type finding_record = RECORD_TYPE(
     FIELD(finding, ranks, FIELD_NUMBERS, .always = true),
     FIELD(finding, evidence, FIELD_TEXTS, .always = true),
     FIELD(finding, locations, FIELD_RECORDS, .always = true, .record = &location_record),
-    FIELD(finding, fixes, FIELD_RECORDS, .always = true, .record = &fix_record));
+    FIELD(finding, fixes, FIELD_RECORDS, .always = true, .record = &fix_record),
+    FIELD(finding, blame, FIELD_CHOICE, .choices = blame_names), FIELD(finding, share, FIELD_REAL));
 
 static const struct record_type tree_record =
     RECORD_TYPE(tree, FIELD(tree, target, FIELD_TEXT, .always = true),
@@ -24,7 +26,8 @@ static const struct record_type tree_record =
 static const struct record_type report_record =
     RECORD_TYPE(report, FIELD(report, schema, FIELD_NUMBER, .always = true),
                 FIELD(report, verdict, FIELD_CHOICE, .always = true, .choices = verdict_names),
-                FIELD(report, all_clear, FIELD_TEXT),
+                FIELD(report, blame, FIELD_CHOICE, .choices = blame_names),
+                FIELD(report, blame_evidence, FIELD_TEXTS), FIELD(report, all_clear, FIELD_TEXT),
                 FIELD(report, findings, FIELD_RECORDS, .always = true, .record = &finding_record),
                 FIELD(report, not_checked, FIELD_RECORDS, .always = true, .record = &gap_record),
                 FIELD(report, objects, FIELD_RECORDS, .always = true, .record = &object_record),

@@ -11,6 +11,16 @@ enum { REPORT_SCHEMA = 1 };
 enum severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE };
 enum outcome { OUTCOME_OK, OUTCOME_WARNING, OUTCOME_ERROR, OUTCOME_INCOMPLETE };
 
+// Whose fault something is. Only reports of `run` say.
+enum blame {
+    BLAME_UNSAID,
+    BLAME_MACHINE,
+    BLAME_LAUNCH,
+    BLAME_APPLICATION,
+    BLAME_NONE,
+    BLAME_UNKNOWN
+};
+
 struct location {
     const char *file, *function;
     int64_t line;
@@ -26,6 +36,8 @@ struct finding {
     strings evidence;
     VEC(struct location) locations;
     fixes fixes;
+    enum blame blame;
+    double share; // of the run time that it cost, from 0 to 1
 };
 
 struct tree {
@@ -36,6 +48,8 @@ struct tree {
 struct report {
     int64_t schema;
     enum outcome verdict;
+    enum blame blame;
+    strings blame_evidence;
     const char *all_clear; // what was found sound, if nothing is wrong
     VEC(struct finding) findings;
     gaps not_checked;
@@ -50,7 +64,7 @@ struct report {
     double seconds;
 };
 
-extern const char *const severity_names[];
+extern const char *const severity_names[], *const blame_names[];
 
 // The result is valid until the next finding is added.
 struct finding *report_add(struct arena *arena, struct report *report, enum code code,

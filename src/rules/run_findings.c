@@ -9,26 +9,57 @@ const char *ranks_phrase(struct arena *arena, numbers *ranks)
                        ranges_of_numbers(arena, *ranks));
 }
 
+static void name_audience(const struct run_case *run, struct finding *finding, strings hosts,
+                          const char *cure)
+{
+    struct arena *arena = run->arena;
+    struct map seen = {0};
+    vec_each (host, hosts)
+        if (map_mark(arena, &seen, *host))
+            vec_push(arena, &finding->hosts, *host);
+    strings_sort(finding->hosts);
+    if (finding->ranks.count)
+        finding->summary = text_format(
+            arena, "%s (%s%s%s)", finding->summary, ranks_phrase(arena, &finding->ranks),
+            run->report->hosts.count > 1 ? " on " : "",
+            run->report->hosts.count > 1 ? ranges_of_hosts(arena, finding->hosts) : "");
+    if (cure)
+        vec_add(arena, &finding->fixes, cure);
+}
+
 struct finding *run_case_add(const struct run_case *run, enum code code, enum severity severity,
                              const char *headline, run_processes involved, const char *cure)
 {
-    struct arena *arena = run->arena;
-    struct finding *finding = report_add(arena, run->report, code, severity, headline);
-    struct map seen = {0};
+    struct finding *finding = report_add(run->arena, run->report, code, severity, headline);
+    strings hosts = {0};
     vec_each (process, involved) {
-        if (*process && map_mark(arena, &seen, (*process)->seen.host))
-            vec_push(arena, &finding->hosts, (*process)->seen.host);
-        if (*process)
-            vec_push(arena, &finding->ranks, (*process)->seen.rank);
+        if (*process) {
+            vec_push(run->arena, &hosts, (*process)->seen.host);
+            vec_push(run->arena, &finding->ranks, (*process)->seen.rank);
+        }
     }
-    strings_sort(finding->hosts);
-    if (finding->ranks.count)
-        finding->summary =
-            text_format(arena, "%s (%s%s%s)", headline, ranks_phrase(arena, &finding->ranks),
-                        run->report->hosts.count > 1 ? " on " : "",
-                        run->report->hosts.count > 1 ? ranges_of_hosts(arena, finding->hosts) : "");
-    if (cure)
-        vec_add(arena, &finding->fixes, cure);
+    name_audience(run, finding, hosts, cure);
+    return finding;
+}
+
+bool loss_matters(double share, double seconds)
+{
+    const double least_share = 0.2, least_seconds = 0.5;
+    return share >= least_share && seconds >= least_seconds;
+}
+
+struct finding *run_case_add_loss(const struct run_case *run, struct loss loss, const char *cure)
+{
+    if (!loss_matters(loss.share, loss.seconds))
+        return NULL;
+    const double share = loss.share < 1 ? loss.share : 1;
+    struct finding *finding =
+        report_add(run->arena, run->report, loss.code, SEVERITY_WARNING,
+                   text_format(run->arena, "%s: %.0f%% of the run", loss.headline, 100 * share));
+    finding->blame = loss.blame;
+    finding->share = share;
+    finding->ranks = vec_clone(run->arena, loss.ranks);
+    name_audience(run, finding, loss.hosts, cure);
     return finding;
 }
 

@@ -13,6 +13,21 @@ struct run_case {
 // The summary ends with the ranks, and the hosts if the job has several. NULLs are left out.
 struct finding *run_case_add(const struct run_case *run, enum code code, enum severity severity,
                              const char *headline, run_processes involved, const char *cure);
+// Time that some ranks lost.
+struct loss {
+    enum code code;
+    enum blame blame;
+    const char *headline;
+    double share, seconds; // of the run time of those that lost most
+    numbers ranks;
+    strings hosts;
+};
+
+// Nobody is told of a loss that is a small part of the run, or too short to be noticed.
+bool loss_matters(double share, double seconds);
+// A warning, whose summary ends with the share and the ranks. NULL unless the loss matters.
+struct finding *run_case_add_loss(const struct run_case *run, struct loss loss, const char *cure);
+
 // Does nothing for an unknown place, or one that the finding already has under that label.
 void run_case_locate(const struct run_case *run, struct finding *finding, place_id place,
                      const char *label);
