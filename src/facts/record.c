@@ -83,7 +83,9 @@ static json_t *write_field(const struct codec *codec, const struct field *field,
     case FIELD_FLAG:
         return json_boolean(*(const bool *)at);
     case FIELD_CHOICE:
-        return json_string(field->choices[*(const unsigned *)at]);
+        return *field->choices[*(const unsigned *)at]
+                   ? json_string(field->choices[*(const unsigned *)at])
+                   : json_null();
     case FIELD_RECORD:
         return *(const char *const *)at
                    ? write_record(codec, field->record, *(const char *const *)at)

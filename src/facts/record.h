@@ -22,7 +22,7 @@ struct field {
     bool always;      // written even when empty, and required when read
     bool may_be_null; // even so
     const struct record_type *record;
-    const char *const *choices; // ends with NULL
+    const char *const *choices; // ends with NULL; one that is named "" is left out
 };
 
 struct record_type {
