@@ -8,7 +8,7 @@
 // How the agent tells the checker where to find it, and what to do.
 #define BOARD_AGENT_VARIABLE "JOBDOCTOR_AGENT"
 // A checker from another release must not be misread. Raise the first number with each change.
-#define BOARD_VERSION (1 << 16 | MPI_FAULT_COUNT)
+#define BOARD_VERSION (2 << 16 | MPI_FAULT_COUNT)
 
 // A place in a program, the same in every process: a hash of the module's path, then an offset.
 typedef int64_t place_id;
@@ -61,6 +61,7 @@ struct board_module {
 
 struct board_site {
     place_id place;
+    int64_t calls;
     char call[BOARD_NAME];
 };
 
@@ -161,6 +162,11 @@ struct board_census {
 
 enum board_phase { PHASE_LOADED, PHASE_MEETING, PHASE_RUNNING, PHASE_FINALIZING, PHASE_FINALIZED };
 
+// By CLOCK_MONOTONIC, and 0 until it has happened.
+struct board_clocks {
+    double init_began, init_ended, finalize_began, finalize_ended;
+};
+
 #define BOARD_LIST(type, most)                                                                     \
     struct {                                                                                       \
         _Atomic uint32_t count;                                                                    \
@@ -174,8 +180,9 @@ struct board {
     char library[BOARD_TEXT / 2];
     bool allows_threads, has_many_callers, has_exited, has_aborted;
     int32_t exit_status, hidden_transfers;
-    int64_t calls, detached_bytes; // of the last send that nobody will wait for
+    int64_t detached_bytes; // of the last send that nobody will wait for
     struct board_census census;
+    struct board_clocks clocks;
     struct {
         int32_t signal, site; // the site is -1 outside MPI calls
         int64_t address;

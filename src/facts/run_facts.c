@@ -66,6 +66,7 @@ const struct record_type run_news_record = RECORD_TYPE(
     NUMBER(run_news, phase), NUMBER(run_news, calls), NUMBER(run_news, exit_status),
     FIELD(run_news, library, FIELD_TEXT),
     FIELD(run_news, state, FIELD_RECORD, .record = &mpi_state_record),
+    FIELD(run_news, timing, FIELD_RECORD, .record = &mpi_timing_record),
     FIELD(run_news, crash, FIELD_RECORD, .record = &crash_record),
     LIST(run_news, events, event_record), LIST(run_news, gaps, gap_record),
     LIST(run_news, modules, module_record), LIST(run_news, buffers, buffer_record),

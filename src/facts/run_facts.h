@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "facts/mpi_board.h"
+#include "facts/mpi_timing.h"
 #include "facts/run_rank.h"
 
 // Most of these are the board's records of the same names, in a form that can travel.
@@ -104,6 +104,7 @@ struct run_news {
     int64_t job, phase, calls, exit_status;
     const char *library;
     struct mpi_state *state;
+    struct mpi_timing *timing; // replaces the last
     struct mpi_crash *crash;
     VEC(struct mpi_event) events;
     gaps gaps;

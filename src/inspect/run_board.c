@@ -1,19 +1,16 @@
 #include "inspect/run_board.h"
 
+#include "inspect/run_board_lists.h"
 #include "system/host.h"
 #include "system/run_process.h"
+
+#include <math.h>
 
 // In seconds.
 static const double stall_after = 1, beat_every = 0.5, tell_every = 5;
 // Bytes a second, for a send that goes on where the board does not show it.
 static const double slowest_transfer = 20e6;
 
-#define COUNT(list) ((list).count < BOARD_ROOM(list) ? (size_t)(list).count : BOARD_ROOM(list))
-#define TEXT(field) text_slice(arena, field, strnlen(field, sizeof(field)))
-#define EACH(item, list)                                                                           \
-    typeof(*(list).items) *item = (list).items;                                                    \
-    item < (list).items + COUNT(list);                                                             \
-    item++
 // The items that have not been sent.
 #define EACH_NEW(item, name)                                                                       \
     typeof(*board->name.items) *item;                                                              \
@@ -21,7 +18,7 @@ static const double slowest_transfer = 20e6;
 
 static const struct board_site *site_of(const struct board *board, int64_t number)
 {
-    static const struct board_site unknown = {0, "an MPI call"};
+    static const struct board_site unknown = {.call = "an MPI call"};
     return number >= 0 && number < (int64_t)COUNT(board->sites) ? &board->sites.items[number]
                                                                 : &unknown;
 }
@@ -132,7 +129,8 @@ static void read_outline(struct arena *arena, const struct board *board, struct 
     news->has_checker = true;
     news->job = board->job;
     news->phase = board->phase;
-    news->calls = board->calls;
+    for (EACH(site, board->sites))
+        news->calls += site->calls & (INT64_MAX / BOARD_ROOM(board->sites));
     news->has_many_callers = board->has_many_callers;
     news->has_exited = board->has_exited;
     news->has_aborted = board->has_aborted;
@@ -148,6 +146,16 @@ static void read_outline(struct arena *arena, const struct board *board, struct 
                                 board->crash.site >= 0);
 }
 
+// Ever more seldom, and so that a watcher which is killed has told most of the run.
+static void read_timing(struct arena *arena, struct board_reader *reader, double now,
+                        struct run_news *news)
+{
+    const double shortest_pause = 1, longest_pause = 60;
+    news->timing = stopwatch_read(arena, &reader->stopwatch, reader->board, now);
+    const double age = news->timing ? news->timing->span : 0;
+    reader->timing_due = now + fmin(fmax(age / 4, shortest_pause), longest_pause);
+}
+
 bool board_read(struct arena *arena, struct board_reader *reader, enum board_occasion occasion,
                 int pid, struct run_news *news)
 {
@@ -161,9 +169,11 @@ bool board_read(struct arena *arena, struct board_reader *reader, enum board_occ
     reader->is_stalled =
         occasion != BOARD_AT_END &&
         now - reader->changed_at >= stall_after + (double)board->detached_bytes / slowest_transfer;
+    const bool is_timing_due = board->phase >= PHASE_RUNNING && board->phase != PHASE_FINALIZED &&
+                               now >= reader->timing_due;
     const bool has_changed =
         occasion != BOARD_ROUTINE || reader->is_stalled != was_stalled ||
-        board->phase != reader->phase ||
+        board->phase != reader->phase || (is_timing_due && !reader->is_stalled) ||
         (progress != reader->told_progress && now - reader->told_at >= tell_every);
     if (!has_changed && !(reader->is_stalled && now - reader->told_at >= beat_every))
         return false;
@@ -171,6 +181,8 @@ bool board_read(struct arena *arena, struct board_reader *reader, enum board_occ
     reader->phase = board->phase;
     news->is_gone = occasion == BOARD_AT_END;
     read_outline(arena, board, news);
+    if (is_timing_due || occasion != BOARD_ROUTINE)
+        read_timing(arena, reader, now, news);
     if (!has_changed) // news without a state says that the rank is still stalled
         return true;
     reader->told_progress = progress;

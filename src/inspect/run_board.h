@@ -3,6 +3,7 @@
 #pragma once
 
 #include "facts/run_facts.h"
+#include "inspect/run_stopwatch.h"
 
 enum board_occasion { BOARD_ROUTINE, BOARD_ON_REQUEST, BOARD_AT_END };
 
@@ -11,8 +12,9 @@ struct board_reader {
     size_t events, gaps, modules, buffers, messages, links, pointers; // how many have been sent
     int phase;
     uint64_t progress, told_progress;
-    double changed_at, told_at;
+    double changed_at, told_at, timing_due;
     bool is_stalled;
+    struct stopwatch stopwatch;
 };
 
 // Adds to `news`. False if there is nothing worth sending.

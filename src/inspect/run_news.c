@@ -2,7 +2,7 @@
 
 struct dossier {
     struct run_process process;
-    struct arena *state_arena;
+    struct arena *state_arena, *timing_arena;
 };
 
 struct rank_dossier {
@@ -40,6 +40,7 @@ static struct dossier *dossier_of(struct newsroom *room, const struct run_news *
     if (!*slot) {
         *slot = ARENA_NEW(arena, struct dossier, .process.seen.host = text_copy(arena, news->host));
         arena_defer(arena, release, &(*slot)->state_arena);
+        arena_defer(arena, release, &(*slot)->timing_arena);
         vec_push(arena, &room->facts->processes, &(*slot)->process);
     }
     return *slot;
@@ -53,6 +54,7 @@ static void take_lists(struct arena *arena, struct run_news *seen, struct run_ne
           (news.library && !text_equal(news.library, seen->library))))
         return;
     news.state = NULL;
+    news.timing = NULL;
     news = *(struct run_news *)record_copy(arena, &run_news_record, &news);
     seen->library = news.library ? news.library : seen->library;
     seen->crash = news.crash;
@@ -73,6 +75,11 @@ static void take(struct newsroom *room, const struct run_news *news)
     const size_t first = offsetof(struct run_news, rank), end = offsetof(struct run_news, library);
     memcpy((char *)seen + first, (const char *)news + first, end - first);
     take_lists(room->arena, seen, *news);
+    if (news->timing) {
+        release(&dossier->timing_arena);
+        dossier->timing_arena = arena_create();
+        seen->timing = record_copy(dossier->timing_arena, &mpi_timing_record, news->timing);
+    }
     // The state of a deadlock is evidence, and the rank's death must not replace it.
     if (process->is_stuck)
         return;

@@ -83,6 +83,13 @@ static void resolve_state(struct resolver *resolver, const struct mpi_state *sta
         resolve(resolver, peer->sent_place);
 }
 
+static void resolve_timing(struct resolver *resolver, const struct mpi_timing *timing)
+{
+    vec_each (site, timing->sites)
+        if (site->seconds > 0)
+            resolve(resolver, site->place);
+}
+
 // The last number of each record is its place.
 static void resolve_records(struct resolver *resolver, numbers list, size_t record_size)
 {
@@ -112,6 +119,8 @@ void run_places_resolve(struct arena *arena, struct run_facts *facts)
         resolve_records(&resolver, seen->pointers, sizeof(struct board_pointer));
         if (seen->crash)
             resolve(&resolver, seen->crash->place);
+        if (seen->timing)
+            resolve_timing(&resolver, seen->timing);
         if (seen->state)
             resolve_state(&resolver, seen->state);
     }

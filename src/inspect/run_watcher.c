@@ -182,6 +182,20 @@ static void attend_senses(struct watcher *watcher, const struct pollfd *polled)
         tell(watcher, false);
 }
 
+// The stopwatches look far more often than anything else needs doing.
+static void await(struct watcher *watcher, struct pollfd *polled, size_t count, double deadline)
+{
+    for (bool is_over = false; !is_over;) {
+        const double now = host_clock();
+        double due = deadline;
+        vec_each (client, watcher->clients)
+            due = fmin(due, stopwatch_attend(watcher->arena, &client->reader.stopwatch,
+                                             client->reader.board, now));
+        const struct timespec pause = {0, (long)(fmax(due - now, 0) * 1e9)};
+        is_over = ppoll(polled, count, &pause, NULL) || due >= deadline;
+    }
+}
+
 static void serve_once(struct watcher *watcher, int process)
 {
     enum { LISTENER, FRONT_END, PROCESS, CLIENTS };
@@ -198,7 +212,7 @@ static void serve_once(struct watcher *watcher, int process)
         vec_add(scratch, &polled, (*sense)->file, POLLIN);
         milliseconds = fmin(milliseconds, ((*sense)->due - host_clock()) * 1000);
     }
-    poll(polled.items, polled.count, milliseconds > 0 ? (int)milliseconds + 1 : 0);
+    await(watcher, polled.items, polled.count, host_clock() + milliseconds / 1000);
     attend_senses(watcher, polled.items + first_sense);
     for (size_t i = watcher->clients.count; i--;)
         if (!attend(watcher, &watcher->clients.items[i], polled.items[CLIENTS + i].revents))

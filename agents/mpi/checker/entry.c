@@ -236,7 +236,7 @@ static int check_call(struct invocation *invocation)
     call.site = call.site->origin == ORIGIN_PYTHON ? site_behind_mpi4py(&call)
                                                    : site_in_program(call.site, invocation);
     call.site->calls++;
-    checker.board->calls++;
+    checker.board->sites.items[call.site->number].calls++;
     int is_counted =
         !call.outer && invocation->id != ID_Comm_rank && invocation->id != ID_Comm_size;
     calls_in_progress += is_counted;

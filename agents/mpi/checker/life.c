@@ -67,6 +67,7 @@ int handle_init(struct call *call)
     if (wanted < MPI_THREAD_SINGLE || wanted > MPI_THREAD_MULTIPLE)
         report_invalid(call, "%d is not a level of thread support", wanted);
     call->thread->order->makes_helpers = true;
+    board->clocks.init_began = checker_clock();
     int error = call_forward(call);
     if (!error) {
         int key;
@@ -90,6 +91,7 @@ int handle_init(struct call *call)
         PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, wrap_up, &key, NULL);
         PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
         board->allows_threads = checker.level == MPI_THREAD_MULTIPLE;
+        board->clocks.init_ended = checker_clock();
         board->phase = PHASE_RUNNING;
         report_flush();
     }
@@ -99,9 +101,11 @@ int handle_init(struct call *call)
 
 int handle_finalize(struct call *call)
 {
+    checker.board->clocks.finalize_began = checker_clock();
     checker.board->phase = PHASE_FINALIZING;
     checker.finalize_site = call->site;
     int error = call_forward(call);
+    checker.board->clocks.finalize_ended = checker_clock();
     checker.board->phase = PHASE_FINALIZED;
     requests_report_leaks();
     handles_report_leaks();
