@@ -20,16 +20,6 @@ static uint32_t each_on_card(int steps)
     return checksum(host, ITEMS);
 }
 
-static uint32_t each_on_host(int steps)
-{
-    uint32_t value = 1;
-    for (int step = 0; step < steps; step++) {
-        value = stirred(value, 5000000);
-        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_UINT32_T, MPI_MAX, MPI_COMM_WORLD);
-    }
-    return value;
-}
-
 static void produce(const char *way, int steps)
 {
     uint32_t *host = new_items(true), *card = put_on_card(host);
@@ -62,7 +52,7 @@ int main(int argc, char **argv)
 {
     int rank, size;
     if (argc != 3) {
-        fputs("usage: ranks card|host|send|send-early|send-device-pointer STEPS\n", stderr);
+        fputs("usage: ranks card|send|send-early|send-device-pointer STEPS\n", stderr);
         return 2;
     }
     const char *way = argv[1];
@@ -78,8 +68,6 @@ int main(int argc, char **argv)
     uint32_t result = 0;
     if (!strcmp(way, "card"))
         result = each_on_card(steps);
-    else if (!strcmp(way, "host"))
-        result = each_on_host(steps);
     else if (rank == 0)
         produce(way, steps);
     else
