@@ -113,7 +113,8 @@ class Trials:
 
     def scrubbed(self, facts):
         """Without this machine's name, folders and serial numbers."""
-        facts = facts.replace(str(self.folder), "/job").replace(f'"{socket.gethostname()}', '"n1')
+        facts = facts.replace(str(self.folder), "/job")
+        facts = re.sub(rf"\b{re.escape(socket.gethostname())}\b", "n1", facts)
         facts = re.sub(r"GPU-[0-9a-f-]{36}", "GPU-0", facts)
         facts = re.sub(r"(?<![\w.+-])/(?!job\b)(?:[\w.+-]+/)+", "/opt/", facts)
         return json.dumps(json.loads(facts), separators=(",", ":")) + "\n"

@@ -28,7 +28,7 @@ class Case:
 
 BUSY_CARD, IDLE_CARD = "./app busy-neighbour 60", "./app idle-neighbour 60"
 BUSY_CORE = "taskset -c {} sh -c 'echo ready; while :; do :; done'"
-ON_CARD = "-dm_mat_type aijcusparse -dm_vec_type cuda"
+ON_CARD = "-dm_mat_type aijcusparse -dm_vec_type cuda -use_gpu_aware_mpi 0"
 
 HEALTHY = [
     Case("idle-neighbour", "./app resident 1200", IDLE_CARD),
