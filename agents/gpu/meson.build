@@ -126,3 +126,5 @@ executable(
   install: true,
   install_dir: 'libexec/jobdoctor',  # where src/inspect/gpu_probe.c looks
 )
+
+subdir('tracer')

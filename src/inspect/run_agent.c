@@ -1,6 +1,7 @@
 #include "inspect/run_agent.h"
 
 #include "base/environment.h"
+#include "inspect/run_tracer.h"
 #include "inspect/run_watcher.h"
 #include "system/host.h"
 #include "system/run_process.h"
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 static sense_preparer *const preparers[] = {
+    run_tracer_prepare,
     NULL,
 };
 

@@ -64,12 +64,29 @@ static void refresh(bool is_last)
     pthread_mutex_unlock(&lock);
 }
 
+// A child that is forked while the loader's list is being read would find it locked for ever.
+static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
+
+static void begin_listing(void)
+{
+    pthread_mutex_lock(&listing);
+}
+
+static void end_listing(void)
+{
+    pthread_mutex_unlock(&listing);
+}
+
 static void *keep_fresh(void *unused)
 {
+    pthread_atfork(begin_listing, end_listing, end_listing);
     for (;;) {
         usleep(REFRESH_MICROSECONDS);
         refresh(false);
-        if (is_tracing && cupti_count_copies() > 1)
+        begin_listing();
+        const bool has_twin = is_tracing && cupti_count_copies() > 1;
+        end_listing();
+        if (has_twin)
             tracer_withdraw("the program loaded a second copy of CUPTI");
     }
     return unused;

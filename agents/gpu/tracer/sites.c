@@ -29,7 +29,7 @@ static bool trace_back(struct gpu_board_site *site, struct module *own)
         if (count && module.path != own->path)
             break;
         *own = module;
-        site->offsets[count++] = (int64_t)((uintptr_t)frames[i] - module.base - 1);
+        site->offsets[count++] = (int64_t)((uintptr_t)frames[i] - module.bias - 1);
     }
     return count;
 }
