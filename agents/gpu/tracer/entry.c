@@ -122,17 +122,14 @@ static const char *describe_refusal(int result)
 // Returns why it cannot, or NULL.
 static const char *start_tracing(int driver_version)
 {
-    const char *const taken = "another profiler holds CUPTI";
-    const char *obstacle = rival_is_starting() ? taken : cupti_open(driver_version);
+    const char *obstacle =
+        rival_is_starting() ? "a profiler in the program took CUPTI first" : cupti_open(driver_version);
     if (obstacle)
         return obstacle;
     int result = calls_subscribe();
     if (result)
-        return result == CUPTI_TAKEN ? taken : describe_refusal(result);
-    // A flush succeeds only if someone has offered buffers, which needs no subscription.
-    if (!cupti.flush(0))
-        obstacle = taken;
-    else if (!rivals_intercept())
+        return result == CUPTI_TAKEN ? "another profiler holds CUPTI" : describe_refusal(result);
+    if (!rivals_intercept())
         obstacle = "CUPTI could not have been handed over to a profiler in the program";
     else if ((result = activity_start()))
         obstacle = describe_refusal(result);
