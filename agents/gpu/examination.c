@@ -144,6 +144,10 @@ static void measure_peers(struct rig *rigs, size_t count, struct gpu_facts *fact
 void examination_run(struct arena *arena, const struct gpu_plan *plan, struct gpu_facts *facts)
 {
     numbers ordinals = team_take_cards(arena, plan->team, facts->driver);
+    for (size_t i = ordinals.count; plan->cards.count && i--;)
+        if (!strings_contain(plan->cards, facts->driver->cards.items[ordinals.items[i]].identity))
+            vec_remove(&ordinals, i, 1);
+    facts->was_choosy = plan->cards.count;
     if (!ordinals.count)
         return;
     // The launcher bound this rank for one card, and not for those that it measures for others.

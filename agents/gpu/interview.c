@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "driver.h"
 #include "journal.h"
-#include "kernel_files.h"
 #include "system/host.h"
+#include "system/kernel_files.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 #include "examination.h"
 #include "interview.h"
 #include "journal.h"
+#include "vigil.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,9 +35,13 @@ int main(int count, char **words)
     }
     // A driver that crashes is a finding, and should leave no core file in the user's folder.
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    struct gpu_facts facts = {&(struct driver_facts){0}};
-    follow(arena, &plan, &facts);
-    journal_finish(&facts);
+    if (plan.watch_mark) {
+        vigil_keep(arena, &plan);
+    } else {
+        struct gpu_facts facts = {&(struct driver_facts){0}};
+        follow(arena, &plan, &facts);
+        journal_finish(&facts);
+    }
     arena_destroy(arena);
     return 0;
 }

@@ -90,13 +90,20 @@ gpu_base = declare_dependency(
 subdir('parboil')
 
 probe_sources = gpu_records + files(
+  '../../src/base/map.c',
   '../../src/base/path.c',
+  '../../src/base/ranges.c',
+  '../../src/facts/card_watch.c',
   '../../src/facts/record.c',
   '../../src/system/host.c',
+  '../../src/system/kernel_files.c',
+  '../../src/system/processes.c',
   'interview.c',
   'journal.c',
-  'kernel_files.c',
   'main.c',
+  'neighbours.c',
+  'nvml.c',
+  'vigil.c',
 )
 if has_kernels
   probe_sources += files(
@@ -108,8 +115,6 @@ if has_kernels
     'memory.c',
     'monitor.c',
     'nearness.c',
-    'neighbours.c',
-    'nvml.c',
     'rig.c',
     'stress.c',
     'team.c',

@@ -1,6 +1,6 @@
 #include "nearness.h"
 
-#include "kernel_files.h"
+#include "system/kernel_files.h"
 
 #include <ctype.h>
 #include <stdlib.h>

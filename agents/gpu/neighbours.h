@@ -9,6 +9,11 @@ struct neighbours {
     numbers earlier; // the processes that were there before this one
 };
 
+typedef VEC(struct nvml_process) nvml_processes;
+nvml_processes neighbours_list(struct arena *arena, nvml_card card);
+// Fills in what this host's /proc says of the process.
+void neighbour_identify(struct arena *arena, struct gpu_neighbour *neighbour);
+
 struct neighbours neighbours_before(struct arena *arena, nvml_card card);
 // Adds those that are on the card now to health->neighbours.
 void neighbours_update(struct arena *arena, const struct neighbours *neighbours,

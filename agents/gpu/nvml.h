@@ -19,6 +19,13 @@ struct nvml_process {
     unsigned instance, compute_instance;
 };
 
+struct nvml_sample {
+    unsigned pid;
+    uint64_t stamp; // microseconds since 1970
+    unsigned busy_percent, memory_percent, encoder_percent, decoder_percent;
+};
+
+enum { NVML_NOT_FOUND = 6 };
 enum { NVML_SM_CLOCK = 1, NVML_MEMORY_CLOCK = 2, NVML_CHIP_SENSOR = 0 };
 enum { NVML_UNCORRECTED = 1, NVML_SINCE_LOADING = 0 };
 

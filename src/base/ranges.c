@@ -22,6 +22,20 @@ void numbers_sort_unique(numbers *list)
     list->count = kept;
 }
 
+bool numbers_contain(numbers sorted, int64_t number)
+{
+    return sorted.count &&
+           bsearch(&number, sorted.items, sorted.count, sizeof number, compare_numbers);
+}
+
+bool numbers_overlap(numbers sorted, numbers other)
+{
+    vec_each (number, other)
+        if (numbers_contain(sorted, *number))
+            return true;
+    return false;
+}
+
 static const char *padded_ranges(struct arena *arena, numbers sorted, int width)
 {
     text_buffer result = {0};

@@ -1,6 +1,7 @@
 // `run`, and the agent that it puts in front of each rank.
 #include "cli/deliver.h"
 #include "cli/verbs.h"
+#include "facts/run_saved.h"
 #include "inspect/run_agent.h"
 #include "inspect/run_job.h"
 #include "inspect/run_places.h"
@@ -27,6 +28,7 @@ static int run(struct arena *arena, const struct options *options)
         .command = command_as_typed(arena, (strings){0}, options->operands),
         .marks = options_values(arena, options, "app"),
         .filter = filter ? arena_alloc(arena, sizeof *request.filter) : NULL,
+        .checks_gpus = options_value(arena, options, "check-gpu"),
         .timeout = options->timeout ? options->timeout : DEFAULT_TIMEOUT,
         .find_stuck = mpi_waits_find_stuck,
     };
@@ -35,6 +37,11 @@ static int run(struct arena *arena, const struct options *options)
     if (refusal || (refusal = run_job(arena, &request, &facts)))
         return deliver_refusal("%s", refusal);
     run_places_resolve(arena, &facts);
+    const char *facts_file = options_value(arena, options, "save-facts");
+    const int error =
+        facts_file ? output_save(arena, facts_file, run_facts_to_json(arena, &facts)) : 0;
+    if (error)
+        output_complain("cannot write %s: %s", facts_file, strerror(error));
     struct report report = run_rules_judge(arena, &facts);
     report.seconds = host_clock() - start;
     int status = deliver_report(arena, options, &report, STREAM_ERROR);
@@ -47,8 +54,10 @@ static int run(struct arena *arena, const struct options *options)
 const struct verb run_verb = {
     "run",
     "  jobdoctor run [OPTIONS] [--] COMMAND...\n"
-    "      Run it, and check its use of MPI. The report goes to standard error.\n"
+    "      Run it, and say why it failed or was slow: the machine, the launch or the application.\n"
+    "      The report goes to standard error.\n"
+    "      --check-gpu          afterwards, benchmark the cards that the job used\n"
     "      --messages [FILTER]  list what was sent beside what arrived; FILTER is any of\n"
     "                           from=RANK,to=RANK,rank=RANK,tag=TAG,limit=COUNT\n"
     "      --app WORD           mark the application, behind a launcher that is not known\n",
-    "messages? app= as-agent=", true, run};
+    "check-gpu messages? app= save-facts= as-agent=", true, run};

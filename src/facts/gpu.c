@@ -66,5 +66,6 @@ static const struct record_type card_record = RECORD_TYPE(
 #define OWN(...) FIELD(gpu_facts, __VA_ARGS__)
 const struct record_type gpu_facts_record = RECORD_TYPE(
     gpu_facts, OWN(driver, FIELD_RECORD, .always = true, .record = &driver_facts_record),
-    OWN(refusal, FIELD_TEXT), OWN(has_kernels, FIELD_FLAG), OWN(step_allowance, FIELD_REAL),
-    OWN(launch_blocking, FIELD_TEXT), OWN(cards, FIELD_RECORDS, .record = &card_record));
+    OWN(refusal, FIELD_TEXT), OWN(has_kernels, FIELD_FLAG), OWN(was_choosy, FIELD_FLAG),
+    OWN(step_allowance, FIELD_REAL), OWN(launch_blocking, FIELD_TEXT),
+    OWN(cards, FIELD_RECORDS, .record = &card_record));

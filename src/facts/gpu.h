@@ -22,6 +22,7 @@ extern const char *const gpu_metric_names[];
 
 // Why NVML says that the clocks are held down. It has other reasons, which are harmless.
 enum gpu_throttle {
+    THROTTLE_CLOCK_SETTING = 0x2,
     THROTTLE_POWER_CAP = 0x4,
     THROTTLE_HARDWARE = 0x8,
     THROTTLE_WARM = 0x20,
@@ -97,6 +98,7 @@ struct gpu_facts {
     struct driver_facts *driver;
     const char *refusal; // the plan asks for something that the probe does not have
     bool has_kernels;
+    bool was_choosy;       // it was asked for particular cards, and left the others alone
     double step_allowance; // seconds that the current step may spend on the host, besides the card
     const char *launch_blocking; // CUDA_LAUNCH_BLOCKING
     VEC(struct gpu_card) cards;  // those that fell to this probe

@@ -11,6 +11,12 @@ struct gpu_plan {
     double stress_seconds;
     const char *team; // probes of one host with the same team share out its cards
     double patience;  // how long one step may take before it counts as hung; 0 for no limit
+    strings cards;    // the identities of those to measure; all, if empty
+
+    // If set, it only samples the cards, beside a job whose processes have this in their
+    // environment.
+    const char *watch_mark;
+    double watch_delay; // seconds since that job began
 };
 
 extern const struct record_type gpu_plan_record;

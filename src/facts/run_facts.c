@@ -92,6 +92,8 @@ const struct source_place *run_place(const struct run_facts *facts, place_id pla
 void run_place_set(struct arena *arena, struct run_facts *facts, place_id place,
                    struct source_place source)
 {
+    source.id = place;
+    vec_push(arena, &facts->place_list, source);
     *map_slot(arena, &facts->places, key_of(place).text) =
         arena_copy(arena, &source, sizeof source);
 }

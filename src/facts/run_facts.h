@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "facts/mpi_timing.h"
 #include "facts/run_rank.h"
+#include "facts/survey.h"
 
 // Most of these are the board's records of the same names, in a form that can travel.
 struct mpi_event {
@@ -128,6 +129,7 @@ typedef VEC(struct run_process *) run_processes;
 struct source_place {
     const char *file, *function; // without debug information, the file is a module and an offset
     int64_t line;
+    place_id id;
 };
 
 enum run_end { RUN_ENDED, RUN_INTERRUPTED, RUN_DEADLOCKED, RUN_NEVER_MET };
@@ -136,6 +138,9 @@ struct run_facts {
     run_ranks ranks;
     run_processes processes;
     struct map places; // from a place_id in decimal to a struct source_place
+    VEC(struct source_place) place_list;
+    struct survey *benchmark; // of the cards, afterwards
+    bool may_oversubscribe;   // the command says so
     enum run_end end;
     int64_t status, signal; // the job's, and the one that interrupted it
     gaps gaps;

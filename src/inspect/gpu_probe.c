@@ -12,7 +12,7 @@ struct listener {
     double heard_at;
 };
 
-static const char *find_probe(struct arena *arena)
+strings gpu_probe_words(struct arena *arena, const struct gpu_plan *plan)
 {
     const char *own = host_own_path(arena);
     strings folders = STRINGS("agents/gpu", "../libexec/jobdoctor");
@@ -20,9 +20,10 @@ static const char *find_probe(struct arena *arena)
         const char *path = text_format(arena, "%s/%s/jobdoctor-gpu",
                                        own ? path_directory(arena, own) : "", *folder);
         if (own && files_may_execute(files_live(arena), path))
-            return path;
+            return vec_clone(
+                arena, STRINGS(path, record_write(arena, &gpu_plan_record, plan, RECORD_EXACT)));
     }
-    return NULL;
+    return (strings){0};
 }
 
 static void take_line(struct listener *listener, struct bytes line)
@@ -93,13 +94,13 @@ struct gpu_facts *gpu_probe_run(struct arena *arena, const struct gpu_plan *plan
                                 strings environment, double deadline,
                                 void (*show_step)(const char *step))
 {
-    const char *path = find_probe(arena);
-    if (!path)
+    const strings words = gpu_probe_words(arena, plan);
+    if (!words.count)
         return gpu_probe_absent(arena, PROBE_MISSING,
                                 "jobdoctor-gpu is not installed with jobdoctor");
-    strings words = STRINGS(path, record_write(arena, &gpu_plan_record, plan, RECORD_EXACT));
+
     struct children *group = children_begin(arena);
-    struct child *child = children_start(group, path, words, environment, NULL);
+    struct child *child = children_start(group, words.items[0], words, environment, NULL);
     struct listener listener = {arena, .heard_at = host_clock()};
     double limit;
     do {

@@ -4,6 +4,9 @@
 #include "facts/gpu.h"
 #include "facts/gpu_plan.h"
 
+// Its command line, or no words if it is not installed.
+strings gpu_probe_words(struct arena *arena, const struct gpu_plan *plan);
+
 // Returns what the probe had found when it ended, with driver->end saying how it did.
 // `show_step` may be NULL.
 struct gpu_facts *gpu_probe_run(struct arena *arena, const struct gpu_plan *plan,

@@ -76,6 +76,12 @@ static size_t count_most_cards(struct arena *arena, const struct survey *survey)
     return most;
 }
 
+static void show_step(const struct gpu_request *request, const char *step)
+{
+    if (request->show_step)
+        request->show_step(step);
+}
+
 // A quick first launch finds dead hosts within the user's time limit, and says how long the second,
 // which measures, may take.
 static const char *survey_hosts(struct arena *arena, const struct gpu_request *request,
@@ -88,14 +94,14 @@ static const char *survey_hosts(struct arena *arena, const struct gpu_request *r
         return error;
     if (!host_own_path(arena))
         return "cannot find jobdoctor's own file, because /proc is not mounted";
-    request->show_step("asking every host for its cards");
+    show_step(request, "asking every host for its cards");
     launch(arena, &line, &(struct gpu_plan){.workloads = plan->workloads}, plan->patience, survey);
     size_t cards = count_most_cards(arena, survey);
     if (!cards || survey->silences.count)
         return NULL;
     double work = (double)cards * (plan->runs_suite ? SUITE_SECONDS_PER_CARD : SECONDS_PER_CARD);
-    request->show_step(
-        text_format(arena, "measuring up to %zu card%s on each host", cards, text_plural(cards)));
+    show_step(request, text_format(arena, "measuring up to %zu card%s on each host", cards,
+                                   text_plural(cards)));
     launch(arena, &line, plan, 2.5 * (plan->patience + work + plan->stress_seconds), survey);
     return NULL;
 }

@@ -5,10 +5,10 @@
 #include "facts/survey.h"
 
 struct gpu_request {
-    struct gpu_plan plan; // its patience also bounds the wait for hosts
-    strings launch;       // a launcher and its options; empty for this host alone
-    strings marks;        // the words that the user has marked as applications
-    void (*show_step)(const char *step);
+    struct gpu_plan plan;                // its patience also bounds the wait for hosts
+    strings launch;                      // a launcher and its options; empty for this host alone
+    strings marks;                       // the words that the user has marked as applications
+    void (*show_step)(const char *step); // may be NULL
 };
 
 // Returns why the request cannot be met, or NULL. Every sighting has its `gpu`.

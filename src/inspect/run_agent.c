@@ -1,6 +1,8 @@
 #include "inspect/run_agent.h"
 
 #include "base/environment.h"
+#include "inspect/run_cards.h"
+#include "inspect/run_cpu.h"
 #include "inspect/run_tracer.h"
 #include "inspect/run_watcher.h"
 #include "system/host.h"
@@ -11,6 +13,8 @@
 #include <unistd.h>
 
 static sense_preparer *const preparers[] = {
+    run_cpu_prepare,
+    run_cards_prepare,
     run_tracer_prepare,
     NULL,
 };

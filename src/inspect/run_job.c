@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "formats/elf_file.h"
+#include "inspect/run_benchmark.h"
 #include "inspect/run_news.h"
 #include "inspect/run_watcher.h"
 #include "launch/run_line.h"
@@ -87,6 +88,7 @@ static strings plan(struct session *session, const char *agent)
         session->errand.coverage = COVERS_THIS_HOST;
         return run_line_agent(arena, agent, &session->errand, request->command.words);
     }
+    session->facts->may_oversubscribe = line_has_option(&line, "oversubscribe overcommit O");
     session->route = run_line_error_route(arena, &line);
     session->errand.may_use_errors = session->route != ERRORS_ELSEWHERE;
     session->errand.coverage = line.segments.count > 1 && has_static_program(arena, &line)
@@ -261,5 +263,9 @@ const char *run_job(struct arena *arena, const struct run_request *request, stru
     if (session->newsroom.answers.garbled)
         gaps_add(arena, &facts->gaps, "some of the ranks' last news",
                  "it was cut short on its way through the launcher");
+    if (request->checks_gpus) {
+        job_process_release(&session->job);
+        run_benchmark(arena, request, facts);
+    }
     return NULL;
 }

@@ -9,6 +9,7 @@ struct run_request {
     struct command command;
     strings marks;
     struct message_filter *filter;
+    bool checks_gpus;
     double timeout; // for the ranks' checkers to meet
     // The processes that can never go on, judging by the states of those that are stalled.
     run_processes (*find_stuck)(struct arena *arena, run_processes processes);

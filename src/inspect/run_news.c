@@ -38,7 +38,8 @@ static struct dossier *dossier_of(struct newsroom *room, const struct run_news *
     struct arena *arena = room->arena;
     struct dossier **slot = (struct dossier **)map_slot(arena, &room->by_sender, news->sender);
     if (!*slot) {
-        *slot = ARENA_NEW(arena, struct dossier, .process.seen.host = text_copy(arena, news->host));
+        *slot =
+            ARENA_NEW(arena, struct dossier, .process.seen = {"", text_copy(arena, news->host)});
         arena_defer(arena, release, &(*slot)->state_arena);
         arena_defer(arena, release, &(*slot)->timing_arena);
         vec_push(arena, &room->facts->processes, &(*slot)->process);

@@ -31,6 +31,11 @@ const char *run_errand_socket(struct arena *arena, const struct run_errand *erra
     return text_format(arena, "jobdoctor-run-%s", errand->token);
 }
 
+const char *run_errand_mark(struct arena *arena, const struct run_errand *errand)
+{
+    return text_format(arena, BOARD_AGENT_VARIABLE "=jobdoctor-rank-%s-", errand->token);
+}
+
 const char *message_filter_read(struct arena *arena, const char *text,
                                 struct message_filter *filter)
 {

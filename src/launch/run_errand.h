@@ -24,6 +24,9 @@ const char *run_errand_encode(struct arena *arena, const struct run_errand *erra
 bool run_errand_decode(struct arena *arena, const char *word, struct run_errand *errand);
 const char *run_errand_socket(struct arena *arena, const struct run_errand *errand);
 
+// How the environment of each of the job's processes has an entry begin.
+const char *run_errand_mark(struct arena *arena, const struct run_errand *errand);
+
 // Reads "from=0,tag=5". Returns what is wrong with it, or NULL.
 const char *message_filter_read(struct arena *arena, const char *text,
                                 struct message_filter *filter);

@@ -14,6 +14,30 @@ static void put_headline(struct page *page, const struct finding *finding)
     page_end_line(page);
 }
 
+static void put_blame(struct page *page, const struct report *report)
+{
+    if (!report->blame)
+        return;
+    page_put(page,
+             report->blame == BLAME_NONE      ? GREEN
+             : report->blame == BLAME_UNKNOWN ? YELLOW
+                                              : RED,
+             "verdict");
+    page_put(page, BOLD, ": %s", blame_phrases[report->blame]);
+    page_end_line(page);
+}
+
+static void put_verdict(struct page *page, const struct report *report)
+{
+    put_blame(page, report);
+    vec_each (line, report->blame_evidence) {
+        page_put(page, NULL, "  %s", *line);
+        page_end_line(page);
+    }
+    if (report->blame)
+        page_end_line(page);
+}
+
 static void put_fix(struct page *page, const struct fix *fix, struct map *commands_shown)
 {
     page_put(page, NULL, "  ");
@@ -159,6 +183,7 @@ const char *render_text(struct arena *arena, const struct report *report, bool c
 {
     struct page page = {arena, colour, {0}};
     struct map commands_shown = {0};
+    put_verdict(&page, report);
     vec_each (finding, report->findings)
         put_finding(&page, finding, &commands_shown);
     vec_each (tree, report->trees)
@@ -180,6 +205,7 @@ const char *render_text(struct arena *arena, const struct report *report, bool c
 const char *render_summary(struct arena *arena, const struct report *report, bool colour)
 {
     struct page page = {arena, colour, {0}};
+    put_blame(&page, report);
     for (size_t i = 0; i < report->findings.count && i < MOST_HEADLINES; i++)
         put_headline(&page, &report->findings.items[i]);
     put_footer(&page, report);

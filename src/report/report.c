@@ -2,6 +2,12 @@
 
 const char *const severity_names[] = {"error", "warning", "note", NULL};
 const char *const blame_names[] = {"", "machine", "launch", "application", "none", "unknown", NULL};
+const char *const blame_phrases[] = {"",
+                                     "the machine is at fault",
+                                     "the launch is at fault",
+                                     "the application is at fault",
+                                     "no fault was found",
+                                     "the cause is unknown"};
 static const char *const verdict_names[] = {"ok", "warning", "error", "incomplete", NULL};
 
 static const struct record_type location_record =

@@ -65,6 +65,7 @@ struct report {
 };
 
 extern const char *const severity_names[], *const blame_names[];
+extern const char *const blame_phrases[]; // "the machine is at fault"
 
 // The result is valid until the next finding is added.
 struct finding *report_add(struct arena *arena, struct report *report, enum code code,

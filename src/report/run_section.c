@@ -18,7 +18,8 @@ const struct record_type run_section_record =
     RECORD_TYPE(run_section, FIELD(run_section, status, FIELD_NUMBER, .always = true),
                 FIELD(run_section, ranks, FIELD_NUMBER), FIELD(run_section, calls, FIELD_NUMBER),
                 FIELD(run_section, mpi, FIELD_TEXT),
-                FIELD(run_section, messages, FIELD_RECORDS, .record = &message_record));
+                FIELD(run_section, messages, FIELD_RECORDS, .record = &message_record),
+                FIELD(run_section, time, FIELD_RECORD, .record = &time_section_record));
 
 static void put_view(struct page *page, const char *label, const struct message_view *view,
                      bool differs)
@@ -50,6 +51,8 @@ void run_section_render(struct page *page, const struct run_section *section)
     }
     if (section->messages.count)
         page_end_line(page);
+    if (section->time)
+        time_section_render(page, section->time);
     if (section->status) {
         page_put(page, NULL, "the job ended with status %lld", (long long)section->status);
         page_end_line(page);

@@ -1,8 +1,7 @@
 // The part of a report that only `run` has.
 #pragma once
 
-#include "facts/record.h"
-#include "report/page.h"
+#include "report/time_section.h"
 
 // A message as one of its two ranks saw it.
 struct message_view {
@@ -20,6 +19,7 @@ struct run_section {
     int64_t ranks, calls;
     const char *mpi;
     VEC(struct listed_message) messages;
+    struct time_section *time;
 };
 
 extern const struct record_type run_section_record;

@@ -35,7 +35,7 @@ static void list_cards(struct docket *docket)
     vec_each (sighting, docket->survey->sightings) {
         const struct gpu_facts *facts = sighting->gpu;
         for (size_t ordinal = 0; ordinal < facts->driver->cards.count; ordinal++) {
-            if (map_get(&listed, key_of(arena, sighting, ordinal)))
+            if (facts->was_choosy || map_get(&listed, key_of(arena, sighting, ordinal)))
                 continue;
             docket->is_unjudged = true;
             if (facts->driver->end == PROBE_FINISHED && facts->has_kernels)

@@ -1,6 +1,8 @@
 #include "rules/run_rules.h"
 
-#include "rules/run_findings.h"
+#include "rules/gpu_rules.h"
+#include "rules/run_blame.h"
+#include "rules/run_time.h"
 
 #include <stdlib.h>
 
@@ -9,6 +11,13 @@ static int by_rank(const void *a, const void *b)
     const struct run_news *first = &(*(struct run_process *const *)a)->seen,
                           *second = &(*(struct run_process *const *)b)->seen;
     return (first->rank > second->rank) - (first->rank < second->rank);
+}
+
+static int by_watched_rank(const void *a, const void *b)
+{
+    const int64_t first = (*(struct run_rank *const *)a)->rank,
+                  second = (*(struct run_rank *const *)b)->rank;
+    return (first > second) - (first < second);
 }
 
 static void add_gap_of_ranks(const struct run_case *run, const char *what, numbers ranks,
@@ -75,11 +84,25 @@ static bool has_finding(const struct report *report, const char *codes)
     return false;
 }
 
+static void add_benchmark(const struct run_case *run, struct clearance *clearance)
+{
+    const struct report measured = gpu_judge(run->arena, run->facts->benchmark, NULL);
+    run->report->gpu = measured.gpu;
+    vec_append(run->arena, &run->report->findings, measured.findings);
+    vec_append(run->arena, &run->report->not_checked, measured.not_checked);
+    clearance->has_benchmark = true;
+    clearance->benchmark_is_clear = measured.verdict == OUTCOME_OK;
+    if (measured.verdict == OUTCOME_INCOMPLETE)
+        vec_push(run->arena, &clearance->unsettled, "the benchmark could not judge the cards");
+}
+
 struct report run_rules_judge(struct arena *arena, const struct run_facts *facts)
 {
     struct run_facts sorted = *facts;
     sorted.processes = vec_clone(arena, facts->processes);
     qsort(sorted.processes.items, sorted.processes.count, sizeof(void *), by_rank);
+    sorted.ranks = vec_clone(arena, facts->ranks);
+    qsort(sorted.ranks.items, sorted.ranks.count, sizeof(void *), by_watched_rank);
     // The status of a job that jobdoctor ended says nothing.
     struct run_section *section =
         ARENA_NEW(arena, struct run_section, facts->end >= RUN_DEADLOCKED ? 0 : facts->status);
@@ -96,7 +119,16 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
                            ? text_replace(arena, seen->library, "\t", " ")
                            : section->mpi;
     }
+    vec_each (rank, sorted.ranks)
+        if (map_mark(arena, &hosts, (*rank)->host))
+            vec_push(arena, &report.hosts, (*rank)->host);
     strings_sort(report.hosts);
+
+    // The surroundings come first: the later rules ask whether they explain a symptom.
+    const used_cards cards = run_cards_list(&run);
+    run_cpu_judge(&run);
+    run_cards_judge(&run, cards);
+    run_unused_judge(&run);
 
     sighted_events events = {0};
     mpi_variables_judge(&run, &events);
@@ -112,10 +144,15 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
             mpi_buffering_judge(&run, ranks);
         run_messages_list(&run, ranks);
     }
+    section->time = run_time_tabulate(&run, cards);
     bool is_whole = add_gaps(&run);
+    struct clearance clearance = run_clearance_assess(&run, cards);
+    if (facts->benchmark)
+        add_benchmark(&run, &clearance);
     report.all_clear = text_format(arena, "no mistake in %lld MPI call%s on %lld rank%s",
                                    (long long)section->calls, text_plural((size_t)section->calls),
                                    (long long)section->ranks, text_plural((size_t)section->ranks));
     report_conclude(arena, &report, !is_whole || facts->end != RUN_ENDED || facts->status);
+    run_blame_judge(&run, &clearance);
     return report;
 }

@@ -90,6 +90,25 @@ bool process_detach(numbers kept)
     return true;
 }
 
+int process_start_reporter(struct arena *arena, strings words, strings environment)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC))
+        return -1;
+    if (!fork()) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        // This process may have closed its standard streams, whose numbers then hold anything.
+        const int output = fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        const int nothing = open("/dev/null", O_RDWR);
+        dup2(nothing, STDIN_FILENO);
+        dup2(nothing, STDERR_FILENO);
+        dup2(output, STDOUT_FILENO);
+        process_become(arena, words.items[0], words, environment);
+    }
+    close(ends[1]);
+    return ends[0];
+}
+
 bool job_process_start(struct arena *arena, struct job_process *job, const char *path,
                        strings words, strings environment, bool filters_errors)
 {
@@ -106,7 +125,8 @@ bool job_process_start(struct arena *arena, struct job_process *job, const char 
     sigaddset(&watched, SIGCHLD);
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &watched, &former);
-    *job = (struct job_process){.signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK)};
+    *job = (struct job_process){.signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK),
+                                .former_mask = former};
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (job->signals < 0 || (filters_errors && pipe2(ends, O_CLOEXEC)) || (job->pid = fork()) < 0)
         return false;
@@ -147,6 +167,13 @@ void job_process_attend(struct job_process *job)
             job->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status);
         }
     }
+}
+
+void job_process_release(struct job_process *job)
+{
+    job_process_attend(job);
+    close(job->signals);
+    sigprocmask(SIG_SETMASK, &job->former_mask, NULL);
 }
 
 bool job_process_has_remains(void)

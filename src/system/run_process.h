@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <signal.h>
+
 struct process_status {
     bool is_alive, is_stopped;
     int threads;
@@ -19,6 +21,10 @@ _Noreturn void process_become(struct arena *arena, const char *path, strings wor
 // reaches, and that holds no descriptor but standard error and `kept`.
 bool process_detach(numbers kept);
 
+// Starts a program, whose first word is a path, that ends with this process.
+// Returns the descriptor from which its standard output can be read, or -1.
+int process_start_reporter(struct arena *arena, strings words, strings environment);
+
 // The command that `run` starts. It shares our standard input and output.
 struct job_process {
     int pid, status; // as a shell reports it
@@ -26,6 +32,7 @@ struct job_process {
     int signals;     // readable when job_process_attend has work
     int errors;      // its standard error, if that is filtered; otherwise -1
     int stop_signal; // the first that asked it to end
+    sigset_t former_mask;
 };
 
 // False if it could not be started, which leaves the reason in errno.
@@ -33,5 +40,7 @@ bool job_process_start(struct arena *arena, struct job_process *job, const char 
                        strings words, strings environment, bool filters_errors);
 // Notices its end, and passes on the signals that were meant for it.
 void job_process_attend(struct job_process *job);
+// Once it has ended, lets signals act on this process as they did before.
+void job_process_release(struct job_process *job);
 // Whether it, or anything that it left behind, is still running.
 bool job_process_has_remains(void);

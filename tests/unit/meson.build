@@ -12,3 +12,4 @@ if cmocka.found()
 endif
 
 executable('pe_dump', 'pe_dump.c', dependencies: core)
+executable('run_replay', 'run_replay.c', dependencies: core)

@@ -1,4 +1,4 @@
-#include "kernel_files.h"
+#include "system/kernel_files.h"
 
 #include <stdio.h>
 

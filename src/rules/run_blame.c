@@ -1,0 +1,82 @@
+#include "rules/run_blame.h"
+
+// The first match decides.
+static const struct {
+    enum blame blame;
+    const char *codes;
+} culprits[] = {
+    {BLAME_UNKNOWN, "mpi-payload-corrupt job-interrupted launch-failed"},
+    {BLAME_APPLICATION, "mpi-* symbol-undefined wrong-architecture cuda-no-kernel-image "
+                        "cuda-ptx-only cuda-legacy-api gpu-debug-build gpu-*-bound gpu-unused"},
+    {BLAME_LAUNCH,
+     "library-* version-not-found *-not-found program-* preload-* wrapper-* workdir-* "
+     "launcher-* hosts-differ java-* dll-* cuda-stub-driver cuda-no-device "
+     "cuda-versions-mixed cuda-several-toolkits cpu-binding cpu-oversubscribed "
+     "cpu-quota gpu-launch-blocking gpu-far-numa"},
+    {BLAME_MACHINE, "gpu-* cuda-driver-* cpu-shared host-silent duplicate-address "
+                    "interface-unshared transport-unavailable memlock-too-low"},
+};
+
+enum blame run_blame_of_code(const char *code)
+{
+    for (size_t i = 0; i < COUNT_OF(culprits); i++)
+        if (text_matches(code, culprits[i].codes))
+            return culprits[i].blame;
+    return BLAME_UNSAID;
+}
+
+// What the surroundings take also stretches the application's waits, so they get the benefit.
+static double weight_of(const struct finding *finding)
+{
+    return finding->share * (finding->blame == BLAME_APPLICATION ? 1 : 2);
+}
+
+// An error; or else what cost most time; or else a warning.
+static const struct finding *find_cause(const struct run_case *run, bool has_failed)
+{
+    const struct finding *cause = NULL;
+    vec_each (finding, run->report->findings) {
+        if (finding->severity == SEVERITY_ERROR)
+            return finding;
+        if (finding->severity == SEVERITY_NOTE && finding->share <= 0)
+            continue;
+        if (!cause || weight_of(finding) > weight_of(cause))
+            cause = finding;
+    }
+    return has_failed ? NULL : cause;
+}
+
+void run_blame_judge(const struct run_case *run, const struct clearance *clearance)
+{
+    struct arena *arena = run->arena;
+    struct report *report = run->report;
+    const struct run_facts *facts = run->facts;
+    vec_each (finding, report->findings)
+        if (!finding->blame)
+            finding->blame = run_blame_of_code(finding->code);
+    const bool has_failed = facts->end == RUN_ENDED ? facts->status : facts->end == RUN_NEVER_MET;
+    const struct finding *cause = find_cause(run, has_failed);
+    strings *evidence = &report->blame_evidence;
+    report->blame = cause ? cause->blame
+                    : has_failed || facts->end != RUN_ENDED || clearance->unsettled.count
+                        ? BLAME_UNKNOWN
+                        : BLAME_NONE;
+    if (cause)
+        vec_push(arena, evidence, cause->summary);
+    else if (has_failed)
+        vec_push(arena, evidence, "the job failed, and nothing that was watched explains it");
+    else if (facts->end == RUN_INTERRUPTED)
+        vec_push(arena, evidence, "the job was interrupted, and no cause had shown by then");
+    if (has_failed || (cause && cause->severity == SEVERITY_ERROR))
+        return;
+    if (report->blame != BLAME_MACHINE)
+        vec_append(arena, evidence, clearance->cleared);
+    if (!cause)
+        vec_append(arena, evidence, clearance->unsettled);
+    if (clearance->benchmark_is_clear)
+        vec_push(arena, evidence, "afterwards the cards gave right results at the expected speed");
+    else if (!cause && clearance->wants_benchmark && !clearance->has_benchmark)
+        vec_push(arena, evidence,
+                 "if it was slow all the same, only a benchmark can clear the cards themselves: "
+                 "add --check-gpu");
+}

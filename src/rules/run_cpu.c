@@ -1,0 +1,158 @@
+// Why ranks that were ready to run did not: their own binding, a quota, or other processes.
+#include "base/ranges.h"
+#include "rules/run_speed.h"
+
+#include <math.h>
+
+// The ranks of one host whose processors overlap those of one of them.
+struct company {
+    numbers cpus;
+    int64_t ranks, mpi_ranks;
+    double demand, used, busy; // in processors: wanted and used by these ranks, and used by anyone
+};
+
+struct crowd_case {
+    const struct run_case *run;
+    struct loss_draft bound, oversubscribed, shared, stolen, limited;
+};
+
+static bool was_busy(const struct run_rank *rank)
+{
+    return rank->cpu && rank->cpu->seconds > 0 && rank->cpu->cpus.count &&
+           rank->cpu->cpus.count == rank->cpu->busy_milliseconds.count;
+}
+
+static struct company company_of(const struct run_case *run, run_ranks host,
+                                 const struct cpu_use *own)
+{
+    struct company company = {own->cpus};
+    vec_each (rank, host) {
+        const struct cpu_use *use = (*rank)->cpu;
+        if (!was_busy(*rank) || !numbers_overlap(use->cpus, own->cpus))
+            continue;
+        // One that may also run elsewhere is counted in full as a user, and in part as a rival.
+        size_t common = 0;
+        vec_each (cpu, use->cpus)
+            common += numbers_contain(own->cpus, *cpu);
+        company.ranks++;
+        company.mpi_ranks += run_case_process_of(run, *rank) != NULL;
+        company.demand += use->demand / fmax(use->seconds, own->seconds) * (double)common /
+                          (double)use->cpus.count;
+        company.used += use->cpu_seconds / fmin(use->seconds, own->seconds);
+    }
+    vec_each (milliseconds, own->busy_milliseconds)
+        company.busy += (double)*milliseconds / 1000 / own->seconds;
+    return company;
+}
+
+static size_t count_spare_cpus(struct arena *arena, run_ranks host)
+{
+    numbers used = {0};
+    int64_t present = 0;
+    vec_each (rank, host) {
+        if (was_busy(*rank)) {
+            vec_append(arena, &used, (*rank)->cpu->cpus);
+            present = (*rank)->cpu->host_cpus;
+        }
+    }
+    numbers_sort_unique(&used);
+    return present > (int64_t)used.count ? (size_t)present - used.count : 0;
+}
+
+static const char *name_cpus(struct arena *arena, numbers cpus)
+{
+    return text_format(arena, "processor%s %s", text_plural(cpus.count),
+                       ranges_of_numbers(arena, cpus));
+}
+
+// Threads that outnumber a whole host lose nothing by taking turns. Ranks of MPI do, as they spin.
+static void judge_crowding(struct crowd_case *crowd, const struct run_rank *rank,
+                           const struct company *company, double crowded, size_t spare)
+{
+    struct arena *arena = crowd->run->arena;
+    const struct cpu_use *use = rank->cpu;
+    const double cpus = (double)use->cpus.count;
+    const char *who = company->ranks > 1 && crowded > use->crowded * 1.2
+                          ? text_format(arena, "%lld busy ranks", (long long)company->ranks)
+                          : text_format(arena, "%lld busy threads of rank %lld",
+                                        (long long)use->most_threads, (long long)rank->rank);
+    const double curable = fmin(crowded, use->seconds * (double)spare / (cpus + (double)spare));
+    if (curable > crowded / 2 || (spare && company->mpi_ranks <= (int64_t)use->cpus.count))
+        loss_draft_add(crowd->run, &crowd->bound, rank, curable / use->seconds,
+                       "%s took turns on %s, while the job left %zu of the host's %lld unused", who,
+                       name_cpus(arena, use->cpus), spare, (long long)use->host_cpus);
+    else if (company->mpi_ranks > 1)
+        loss_draft_add(crowd->run, &crowd->oversubscribed, rank, crowded / use->seconds,
+                       "%s took turns on %s, and the host has %lld", who,
+                       name_cpus(arena, use->cpus), (long long)use->host_cpus);
+}
+
+static void judge_rank(struct crowd_case *crowd, run_ranks host, const struct run_rank *rank,
+                       size_t spare)
+{
+    const struct run_case *run = crowd->run;
+    const struct cpu_use *use = rank->cpu;
+    const double cpus = (double)use->cpus.count;
+    loss_draft_add(run, &crowd->stolen, rank,
+                   use->stolen / cpus / use->seconds * use->running / use->seconds,
+                   "the hypervisor gave %.0f%% of %s to other virtual machines",
+                   100 * use->stolen / cpus / use->seconds, name_cpus(run->arena, use->cpus));
+    if (!loss_is_noticed(use->lost / use->seconds))
+        return;
+    const struct company company = company_of(run, host, use);
+    const double among_ranks =
+        company.demand > cpus ? use->seconds * (1 - cpus / company.demand) : 0;
+    const double crowded = fmin(use->lost, fmax(use->crowded, among_ranks));
+    const double throttled = fmin(use->lost, use->throttled);
+    judge_crowding(crowd, rank, &company, crowded, spare);
+    loss_draft_add(
+        run, &crowd->limited, rank, throttled / use->seconds,
+        "rank %lld used %.1f processors, and its threads were held back for %.1f s in all",
+        (long long)rank->rank, use->cpu_seconds / use->seconds, use->throttled);
+
+    // What the crowd does not explain is put down to others only as far as they were seen to run.
+    const double foreign = fmax(0, company.busy - company.used);
+    const double beyond = fmax(0, use->lost - fmax(crowded, throttled)) /
+                          fmax(use->seconds - crowded, use->seconds / 100);
+    const struct cpu_neighbour *neighbour = use->neighbour;
+    loss_draft_add(run, &crowd->shared, rank,
+                   fmin(beyond, foreign / fmin(cpus, fmax(company.demand, 1))),
+                   "rank %lld waited %.1f s for %s, where other processes used %.1f%s",
+                   (long long)rank->rank, use->lost, name_cpus(run->arena, use->cpus), foreign,
+                   neighbour ? text_format(run->arena, "; the busiest was %s (process %lld)",
+                                           neighbour->name, (long long)neighbour->pid)
+                             : "");
+}
+
+void run_cpu_judge(const struct run_case *run)
+{
+    struct crowd_case crowd = {run};
+    const run_hosts hosts = run_case_hosts(run);
+    vec_each (host, hosts) {
+        const size_t spare = count_spare_cpus(run->arena, *host);
+        vec_each (rank, *host)
+            if (was_busy(*rank))
+                judge_rank(&crowd, *host, *rank, spare);
+    }
+    loss_draft_report(run, &crowd.bound, CODE_CPU_BINDING, BLAME_LAUNCH,
+                      "work is crowded on too few processors",
+                      "give each rank a processor for each thread (--map-by slot:PE=N, -bind-to "
+                      "core:N, --cpus-per-task=N), or do not bind it");
+    struct finding *finding =
+        loss_draft_report(run, &crowd.oversubscribed, CODE_CPU_OVERSUBSCRIBED, BLAME_LAUNCH,
+                          "ranks wait for each other's processors",
+                          "put fewer ranks or threads on each host (--map-by ppr:N:node, -ppn N, "
+                          "--ntasks-per-node=N)");
+    if (finding && run->facts->may_oversubscribe)
+        finding->severity = SEVERITY_NOTE;
+    loss_draft_report(run, &crowd.limited, CODE_CPU_QUOTA, BLAME_LAUNCH,
+                      "a control group's quota holds the job back",
+                      "raise the quota (docker --cpus, a pod's CPU limit), or use fewer threads");
+    loss_draft_report(
+        run, &crowd.shared, CODE_CPU_SHARED, BLAME_MACHINE,
+        "other processes take the job's processors",
+        "use a host of your own (srun --exclusive), or wait for the other work to end");
+    loss_draft_report(run, &crowd.stolen, CODE_CPU_SHARED, BLAME_MACHINE,
+                      "other virtual machines take the job's processors",
+                      "use a machine with dedicated processors");
+}

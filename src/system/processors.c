@@ -1,0 +1,81 @@
+#include "system/processors.h"
+
+#include "base/path.h"
+#include "system/kernel_files.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+processors processors_read(struct arena *arena)
+{
+    enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, HARD_IRQ, SOFT_IRQ, STOLEN, COLUMNS };
+    const double tick = 1.0 / (double)sysconf(_SC_CLK_TCK);
+    processors list = {0};
+    strings lines = text_lines(arena, kernel_file_read(arena, "/proc/stat"));
+    vec_each (line, lines) {
+        const char *name = text_after(*line, "cpu");
+        if (!name || *name == ' ')
+            continue;
+        char *rest;
+        const int64_t number = strtoll(name, &rest, 10);
+        double spent[COLUMNS];
+        for (int column = 0; column < COLUMNS; column++)
+            spent[column] = tick * strtod(rest, &rest);
+        // Interrupts are left out: the job's own traffic raises them.
+        vec_add(arena, &list, number, spent[USER] + spent[NICE] + spent[SYSTEM], spent[STOLEN]);
+    }
+    return list;
+}
+
+numbers processors_of_thread(struct arena *arena, int64_t thread)
+{
+    cpu_set_t sets[4] = {0};
+    numbers list = {0};
+    sched_getaffinity((pid_t)thread, sizeof sets, sets);
+    const size_t count = (size_t)CPU_COUNT_S(sizeof sets, sets);
+    for (size_t number = 0; list.count < count; number++)
+        if (CPU_ISSET_S(number, sizeof sets, sets))
+            vec_push(arena, &list, (int64_t)number);
+    return list;
+}
+
+static bool has_quota(struct arena *arena, const char *folder)
+{
+    return strtod(kernel_file_line(arena, path_join(arena, folder, "cpu.max")), NULL) > 0 ||
+           strtod(kernel_file_line(arena, path_join(arena, folder, "cpu.cfs_quota_us")), NULL) > 0;
+}
+
+const char *processors_find_quota(struct arena *arena)
+{
+    strings lines = text_lines(arena, kernel_file_read(arena, "/proc/self/cgroup"));
+    vec_each (line, lines) {
+        strings fields = text_fields(arena, *line, ":");
+        if (fields.count != 3 || fields.items[2][0] != '/')
+            continue;
+        const bool is_version_1 = strings_contain(text_words(arena, fields.items[1], ","), "cpu");
+        if (!is_version_1 && *fields.items[1])
+            continue;
+        for (const char *group = fields.items[2];; group = path_directory(arena, group)) {
+            const char *folder =
+                text_format(arena, "/sys/fs/cgroup%s%s", is_version_1 ? "/cpu" : "", group);
+            if (has_quota(arena, folder))
+                return path_join(arena, folder, "cpu.stat");
+            if (text_equal(group, "/"))
+                break;
+        }
+    }
+    return NULL;
+}
+
+double processors_read_throttling(struct arena *arena, const char *quota)
+{
+    strings lines = text_lines(arena, kernel_file_read(arena, quota));
+    vec_each (line, lines) {
+        if (text_starts(*line, "throttled_usec "))
+            return strtod(strchr(*line, ' '), NULL) / 1e6;
+        if (text_starts(*line, "throttled_time "))
+            return strtod(strchr(*line, ' '), NULL) / 1e9;
+    }
+    return 0;
+}
