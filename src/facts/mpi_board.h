@@ -8,7 +8,7 @@
 // How the agent tells the checker where to find it, and what to do.
 #define BOARD_AGENT_VARIABLE "JOBDOCTOR_AGENT"
 // A checker from another release must not be misread. Raise the first number with each change.
-#define BOARD_VERSION (2 << 16 | MPI_FAULT_COUNT)
+#define BOARD_VERSION (3 << 16 | MPI_FAULT_COUNT)
 
 // A place in a program, the same in every process: a hash of the module's path, then an offset.
 typedef int64_t place_id;
@@ -117,6 +117,14 @@ struct board_message {
     char type[BOARD_NAME], values[96], checksum[20];
 };
 
+// Waits for large messages that both sides had posted, and that had not moved since.
+struct board_standstill {
+    place_id place, posted_place; // the wait, and the receive
+    int64_t waits, bytes;
+    double seconds, computed_seconds; // what overlap could have hidden, and behind how much work
+    double doubtful_seconds;          // more of that, if the messages did stand still
+};
+
 enum transfer_kind {
     TRANSFER_NONE,
     TRANSFER_SEND,
@@ -197,6 +205,7 @@ struct board {
     BOARD_LIST(struct board_buffer, 1024) buffers;
     BOARD_LIST(struct board_link, 8192) links;
     BOARD_LIST(struct board_pointer, 256) pointers;
+    BOARD_LIST(struct board_standstill, 64) standstills;
     BOARD_LIST(struct board_message, 100000) messages;
     BOARD_LIST(struct board_transfer, 16384) transfers;
     BOARD_LIST(struct board_comm, 4096) comms;

@@ -16,6 +16,7 @@ struct mpi_timing {
     double span;          // from the end of MPI_Init to the start of MPI_Finalize, or to now
     double setup_seconds; // inside those two, which are not among the sites
     VEC(struct mpi_site_time) sites;
+    VEC(struct board_standstill) standstills;
     bool has_sent, has_received; // a message of its own, not a collective's
 };
 

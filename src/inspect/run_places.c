@@ -88,6 +88,10 @@ static void resolve_timing(struct resolver *resolver, const struct mpi_timing *t
     vec_each (site, timing->sites)
         if (site->seconds > 0)
             resolve(resolver, site->place);
+    vec_each (standstill, timing->standstills) {
+        resolve(resolver, standstill->place);
+        resolve(resolver, standstill->posted_place);
+    }
 }
 
 // The last number of each record is its place.

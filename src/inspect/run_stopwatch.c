@@ -66,6 +66,11 @@ struct mpi_timing *stopwatch_read(struct arena *arena, const struct stopwatch *w
         timing->seconds += seconds;
     }
     timing->seconds = fmin(timing->seconds, timing->span);
+    for (EACH(shown, board->standstills)) {
+        const struct board_standstill copy = *shown;
+        if (isfinite(copy.seconds + copy.computed_seconds + copy.doubtful_seconds))
+            vec_push(arena, &timing->standstills, copy);
+    }
     for (EACH(peer, board->peers)) {
         timing->has_sent |= peer->sent_step != 0;
         timing->has_received |= peer->received_step != 0;

@@ -53,4 +53,7 @@ void mpi_events_judge(const struct run_case *run, sighted_events events);
 void mpi_deadlock_judge(const struct run_case *run);
 void mpi_positions_tell(const struct run_case *run);
 void mpi_buffering_judge(const struct run_case *run, run_processes ranks);
+// After the rules on processors and cards, whose findings may be the cause.
+void mpi_slow_rank_judge(const struct run_case *run, run_processes ranks);
+void mpi_overlap_judge(const struct run_case *run, run_processes ranks);
 void run_messages_list(const struct run_case *run, run_processes ranks);

@@ -143,6 +143,10 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
         if (!has_finding(&report, "mpi-collective-mismatch mpi-concurrent-collective mpi-deadlock"))
             mpi_buffering_judge(&run, ranks);
         run_messages_list(&run, ranks);
+        if (facts->end < RUN_DEADLOCKED) {
+            mpi_slow_rank_judge(&run, ranks);
+            mpi_overlap_judge(&run, ranks);
+        }
     }
     section->time = run_time_tabulate(&run, cards);
     bool is_whole = add_gaps(&run);

@@ -176,7 +176,9 @@ def test_a_pointer_that_is_overwritten_stays_a_note(openmpi):
     ],
 )
 def test_a_slow_job_is_not_ended(openmpi, name, level, ranks):
-    assert_clean(openmpi.cases(name, wrong=False, level=level, ranks=ranks))
+    report = openmpi.cases(name, wrong=False, level=level, ranks=ranks)
+    assert (report.status, report.output) == (0, "finished\n"), report
+    assert not [code for code in report.codes if code.startswith("mpi-")], report
 
 
 def test_mistakes_on_three_hosts(remote):

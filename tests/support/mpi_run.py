@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from support.product import REPOSITORY, Report, jobdoctor
 
 PROGRAMS = REPOSITORY / "tests/mpi/programs"
-CASE_FILES = ["messages.c", "collectives.c", "threads.c", "objects.c", "healthy.c"]
+CASE_FILES = ["messages.c", "collectives.c", "threads.c", "objects.c", "healthy.c", "pace.c"]
 MPIS = ["openmpi", "mpich"]
 
 # Ranks outnumber cores here, and a failed job should not linger.

@@ -119,6 +119,7 @@ struct checker {
     int tag_limit;
     int64_t step;        // counts the beginnings and ends of operations
     int64_t last_signal; // the last step by which another rank could learn of this one's progress
+    uint64_t turns;      // counts the calls that do more than post an operation
 };
 
 extern struct checker checker;

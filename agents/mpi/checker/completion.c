@@ -16,6 +16,7 @@ struct batch {
     struct operation **operations; // NULL for a null or unknown request
     MPI_Status *statuses;
     bool has_doubts;
+    struct overlap_wait *wait; // NULL unless it waits for a large message
 };
 
 // Of the requests that share a handle, the one that was made into this variable.
@@ -116,6 +117,8 @@ static void watch_batch(const struct batch *batch)
             int is_done = !shown || shown->is_done;
             if (!is_done)
                 error = PMPI_Request_get_status(batch->requests[i], &is_done, MPI_STATUS_IGNORE);
+            if (shown && is_done && batch->wait && !shown->is_done)
+                batch->operations[i]->passage.arrived_at = checker_clock();
             if (shown && is_done)
                 shown->is_done = true;
             next += i == next && is_done;
@@ -139,7 +142,8 @@ static void end_one(const struct batch *batch, int index, const MPI_Status *stat
     batch->operations[index] = NULL;
     put_back(operation);
     operation_finish(operation, (struct ending){call->site, status, waited,
-                                                is_in_status ? status->MPI_ERROR : error});
+                                                is_in_status ? status->MPI_ERROR : error,
+                                                operation->passage.posted_at ? batch->wait : NULL});
     operation->is_active = false;
     if (!operation->is_persistent || batch->requests[index] == MPI_REQUEST_NULL)
         operation_retire(operation);
@@ -196,6 +200,32 @@ static void end_batch(const struct batch *batch)
         free(batch->operations);
 }
 
+static void look_before_wait(struct batch *batch, struct overlap_wait *wait)
+{
+    for (int i = 0; i < batch->count; i++) {
+        struct operation *operation = batch->operations[i];
+        if (!operation)
+            continue;
+        for (int side = 0; side < 2; side++)
+            hold_look(&operation->holds[side], batch->call->site);
+        if (!operation->passage.posted_at || call_is(batch->call, IS_POLL))
+            continue;
+        if (!batch->wait)
+            *(batch->wait = wait) = (struct overlap_wait){0};
+        passage_await(&operation->passage, operation->holds, wait);
+    }
+}
+
+static void look_after_wait(const struct batch *batch)
+{
+    const double now = checker_clock();
+    for (int i = 0; i < batch->count; i++) {
+        struct operation *operation = batch->operations[i];
+        if (operation && operation->passage.posted_at)
+            passage_arrive(&operation->passage, operation->holds, now, batch->wait);
+    }
+}
+
 int handle_complete(struct call *call)
 {
     struct operation *few[FEW];
@@ -212,15 +242,18 @@ int handle_complete(struct call *call)
         *statuses = (word)(many_statuses ? many_statuses : few_statuses);
     batch.statuses = (MPI_Status *)*statuses;
     settle_doubts(&batch, variant_of(call) == COMPLETE_ALL);
-    for (int i = 0; i < batch.count; i++)
-        for (int side = 0; side < 2 && batch.operations[i]; side++)
-            hold_look(&batch.operations[i]->holds[side], call->site);
+    struct overlap_wait overlap;
+    look_before_wait(&batch, &overlap);
 
     enum wait_kind wait = is_poll ? WAIT_UNKNOWN : await_batch(&batch);
     if (wait == WAIT_ALL && batch.count > 1)
         watch_batch(&batch);
     int error = call_forward_waiting(call, wait);
+    if (batch.wait)
+        look_after_wait(&batch);
     end_completed(&batch, error);
+    if (batch.wait)
+        overlap_wait_end(batch.wait, call->site);
     end_batch(&batch);
     free(many_statuses);
     return error;

@@ -1,6 +1,7 @@
 #include "checker/departures.h"
 
 #include "checker/notes.h"
+#include "checker/overlap.h"
 #include "checker/report.h"
 #include "checker/transfers.h"
 
@@ -40,6 +41,8 @@ void message_announce(struct departure *departure, const struct site *site, cons
                         .place = site->place,
                         .checksum = departure->checksum};
     note_sign(&note, signature_of(data->type, data->count));
+    if (send->bytes >= SMALLEST_TIMED_MESSAGE)
+        notes_send_time(peer);
     notes_send(peer, &note);
 
     struct board_peer *shown = peer_shown(peer);

@@ -124,6 +124,7 @@ void call_pause(struct call *call, enum wait_kind wait)
     if (wait != WAIT_UNKNOWN && checker.board->census.openmp_workers)
         shown->is_in_parallel_region = is_in_parallel_region();
     shown->wait = wait;
+    checker.turns += !call->request && call->function->handle != handle_start;
     checker_leave(call->thread);
 }
 

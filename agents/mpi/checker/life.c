@@ -78,6 +78,7 @@ int handle_init(struct call *call)
         payload_prepare();
         messages_prepare();
         claims_prepare();
+        overlap_prepare();
         checker.is_together = is_on_every_rank();
         board->phase = PHASE_MEETING;
         if (checker.is_together)

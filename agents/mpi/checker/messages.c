@@ -1,6 +1,7 @@
 #include "checker/messages.h"
 
 #include "checker/notes.h"
+#include "checker/overlap.h"
 #include "checker/report.h"
 #include "checker/transfers.h"
 
@@ -21,13 +22,19 @@ struct arrival {
 };
 
 static struct note_list *unpaired; // by sender
+static double *next_sent_at;       // likewise
 static struct arrival *first, *last, *spares;
 static int deferred_count;
 static struct comm_set forgotten;
+static struct {
+    const struct arrival *arrival;
+    double sent_at;
+} latest;
 
 void messages_prepare(void)
 {
     unpaired = checker_allocate((size_t)checker.board->size * sizeof *unpaired);
+    next_sent_at = checker_allocate((size_t)checker.board->size * sizeof *next_sent_at);
 }
 
 static void forget(int64_t comm)
@@ -39,10 +46,15 @@ static void forget(int64_t comm)
 
 void messages_take_note(int from, const struct note *note)
 {
-    if (note->kind == NOTE_FORGET)
+    if (note->kind == NOTE_FORGET) {
         forget(note->comm);
-    else if (!comm_set_has(&forgotten, note->comm))
+    } else if (note->kind == NOTE_TIME) {
+        next_sent_at[from] = note_time(from, note);
+    } else if (!comm_set_has(&forgotten, note->comm)) {
         note_list_add(&unpaired[from], note);
+        unpaired[from].last->sent_at =
+            note->bytes >= SMALLEST_TIMED_MESSAGE ? next_sent_at[from] : 0;
+    }
 }
 
 struct arrival *arrival_expect(const struct site *site, struct comm *comm, int source, int tag)
@@ -228,6 +240,8 @@ static void pair(struct arrival *arrival)
         fault = fault_in(arrival, &kept->note);
     }
     const struct note *note = &kept->note;
+    if (arrival == latest.arrival)
+        latest.sent_at = kept->sent_at;
     if (arrival->listed)
         arrival->listed->step = note->step;
     if (fault != MPI_FAULT_COUNT)
@@ -304,12 +318,14 @@ static bool record_outcome(struct arrival *arrival, const MPI_Status *status, bo
     return true;
 }
 
-void arrival_complete(struct arrival *arrival, const MPI_Status *status, bool waited)
+double arrival_complete(struct arrival *arrival, const MPI_Status *status, bool waited)
 {
+    latest = (typeof(latest)){arrival};
     if (arrival && arrival->source != BOARD_ANY)
         notes_anticipate(arrival->source);
     if (arrival && record_outcome(arrival, status, waited))
         pair_deferred(arrival);
+    return latest.sent_at;
 }
 
 void arrival_complete_for_now(struct arrival *arrival, const MPI_Status *status)

@@ -10,7 +10,8 @@ struct arrival *arrival_expect(const struct site *site, struct comm *comm, int s
 // These accept NULL. The last three end the arrival.
 void arrival_describe(struct arrival *arrival, const struct site *site, const struct data *data);
 struct board_transfer *arrival_shown(const struct arrival *arrival);
-void arrival_complete(struct arrival *arrival, const MPI_Status *status, bool waited);
+// Returns when a large message was sent, or 0.
+double arrival_complete(struct arrival *arrival, const MPI_Status *status, bool waited);
 // The same, but leaves the pairing to messages_catch_up.
 void arrival_complete_for_now(struct arrival *arrival, const MPI_Status *status);
 // `may_have_matched`: if so, the pairing on its communicator is lost.

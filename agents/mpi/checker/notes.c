@@ -90,6 +90,9 @@ static void listen_for_note(void)
     PMPI_Irecv(&incoming, sizeof incoming, MPI_BYTE, MPI_ANY_SOURCE, NOTE_TAG, channel, &listening);
 }
 
+// Around a barrier: every rank's first came before any rank's second, whatever their clocks say.
+static double before_meeting, after_meeting;
+
 void notes_open(void)
 {
     const int size = checker.board->size, rank = checker.board->rank;
@@ -116,6 +119,9 @@ void notes_open(void)
     free(cards);
     listen_for_note();
     PMPI_Barrier(channel);
+    before_meeting = checker_clock();
+    PMPI_Barrier(channel);
+    after_meeting = checker_clock();
 }
 
 // The memory has no name in any file system, so nothing is left behind by a crash.
@@ -187,6 +193,21 @@ void notes_send(int to, struct note *note)
     post(to, note);
     if (ring)
         __atomic_store_n(&ring->last_posted, note->serial, __ATOMIC_RELAXED);
+}
+
+void notes_send_time(int to)
+{
+    const bool is_near = peers[to].card.host == peers[checker.board->rank].card.host;
+    const double seconds = checker_clock() - (is_near ? 0 : before_meeting);
+    notes_send(to, &(struct note){.kind = NOTE_TIME, .step = (int64_t)(seconds * 1e9)});
+}
+
+double note_time(int from, const struct note *note)
+{
+    const double seconds = (double)note->step / 1e9, most_drift = 20e-6;
+    return peers[from].card.host == peers[checker.board->rank].card.host
+               ? seconds
+               : after_meeting + seconds * (1 + most_drift);
 }
 
 static void deliver(int from, const struct note *note)

@@ -10,6 +10,7 @@ enum note_kind {
     NOTE_FORGET,  // the communicator's messages can no longer be paired with their notes
     NOTE_CLAIM,   // how this rank calls a collective
     NOTE_ACCESS,  // a one-sided access to the receiver's window
+    NOTE_TIME,    // when the large message whose note comes next was posted
 };
 
 enum { IS_TRACED = 1, IS_THREADED = 2, IS_SYNCHRONOUS = 4 };
@@ -43,6 +44,7 @@ struct note_list {
     struct kept_note {
         struct note note;
         struct kept_note *next;
+        double sent_at; // of a message: at the latest, by this rank's clock; 0 if it is not known
     } * first, *last;
     int count;
 };
@@ -62,6 +64,8 @@ void notes_open(void);
 void notes_close(struct call *call);
 
 void notes_send(int to, struct note *note);
+void notes_send_time(int to);
+double note_time(int from, const struct note *note);
 // Delivers what has come through shared memory, and what is expected to come as a message.
 void notes_collect(int from);
 void notes_collect_all(void);

@@ -12,6 +12,7 @@ struct operation *operation_new(const struct call *call, enum operation_kind kin
     struct operation *operation = POOL_TAKE(spares);
     memset(operation, 0, offsetof(struct operation, holds));
     operation->holds[0].site = operation->holds[1].site = NULL;
+    operation->passage.posted_at = 0;
     operation->kind = kind;
     operation->site = call->site;
     operation->is_persistent = call_is(call, IS_PERSISTENT);
@@ -72,6 +73,8 @@ void operation_start(struct operation *operation, bool keeps_buffer)
         hold_begin(operation->holds, operation->site, data,
                    operation->kind == OPERATION_SEND ? USE_READ : USE_CAPACITY,
                    operation->departure.checksum, false);
+    if (keeps_buffer && operation->arrival && data_bytes(data) >= SMALLEST_TIMED_MESSAGE)
+        passage_begin(&operation->passage, operation->holds);
 }
 
 struct board_transfer *operation_shown(const struct operation *operation)
@@ -93,10 +96,15 @@ static void finish_receive(struct operation *operation, struct ending ending)
     int was_cancelled = false;
     if (operation->is_cancelled && ending.status)
         PMPI_Test_cancelled(ending.status, &was_cancelled);
+    double sent_at = 0;
     if (was_cancelled || !ending.status || ending.has_failed)
         arrival_abandon(operation->arrival, !was_cancelled);
     else
-        arrival_complete(operation->arrival, ending.status, ending.waited);
+        sent_at = arrival_complete(operation->arrival, ending.status, ending.waited);
+    if (ending.wait)
+        passage_end(&operation->passage, operation->site, data_bytes(&operation->data), sent_at,
+                    ending.wait);
+    operation->passage.posted_at = 0;
     operation->arrival = NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "checker/claims.h"
 #include "checker/departures.h"
 #include "checker/messages.h"
+#include "checker/overlap.h"
 
 enum operation_kind { OPERATION_OPAQUE, OPERATION_SEND, OPERATION_RECEIVE, OPERATION_COLLECTIVE };
 
@@ -26,6 +27,7 @@ struct operation {
     const MPI_Request *address;
     const struct call *user;
     struct hold holds[2];
+    struct passage passage;
 };
 
 // `data` may be NULL.
@@ -44,6 +46,7 @@ struct ending {
     const struct site *site;  // NULL if the buffers may no longer be looked at
     const MPI_Status *status; // NULL if the outcome is not known
     bool waited, has_failed;
+    struct overlap_wait *wait; // NULL unless it has this operation's passage
 };
 
 void operation_finish(struct operation *operation, struct ending ending);

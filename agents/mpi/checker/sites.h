@@ -15,6 +15,8 @@ struct site {
     bool is_bound;           // it calls through a Fortran or C++ binding
     ptrdiff_t return_slot;   // of a binding: how far up the stack the program's return address was
     int64_t longest_span[2]; // of the buffers that it has read and written
+    enum { MESSAGES_UNSEEN, MESSAGES_MOVE, MESSAGES_STAND } messages; // before a wait here
+    struct board_standstill *standstill;
 };
 
 struct site *site_of_caller(const struct invocation *invocation);
