@@ -8,6 +8,7 @@ import subprocess
 from types import SimpleNamespace
 
 from support.product import REPOSITORY, Report, jobdoctor
+from support.verdict import without_contention
 
 PROGRAMS = REPOSITORY / "tests/mpi/programs"
 CASE_FILES = ["messages.c", "collectives.c", "threads.c", "objects.c", "healthy.c", "pace.c"]
@@ -88,7 +89,7 @@ class Runner:
         report = Report(SimpleNamespace(returncode=status, stdout=text, stderr=errors))
         report.output = output
         report.run = json.loads(text)["run"]
-        return report
+        return without_contention(report)
 
     def run(self, command, flags="", **options):
         """Returns the Report, with the job's standard output as `output`."""
