@@ -12,6 +12,7 @@ struct cpu_neighbour {
 };
 
 struct cpu_use {
+    const char *machine;  // the same for hosts that are containers under one kernel
     double seconds;       // that the samples cover
     double cpu_seconds;   // of all the rank's processes
     double running;       // wall time with work on a processor

@@ -134,6 +134,7 @@ static void attend(struct sense *sense, double now)
 static void begin(struct sense *sense, double now)
 {
     struct cpu_sense *own = (struct cpu_sense *)sense;
+    own->use.machine = processors_name_machine(own->arena);
     own->first_processors = processors_read(own->arena);
     own->quota = processors_find_quota(own->arena);
     if (own->quota)

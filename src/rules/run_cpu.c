@@ -4,16 +4,16 @@
 
 #include <math.h>
 
-// The ranks of one host whose processors overlap those of one of them.
+// The ranks of one machine whose processors overlap those of one of them.
 struct company {
-    numbers cpus;
     int64_t ranks, mpi_ranks;
+    bool spans_hosts;
     double demand, used, busy; // in processors: wanted and used by these ranks, and used by anyone
 };
 
 struct crowd_case {
     const struct run_case *run;
-    struct loss_draft bound, oversubscribed, shared, stolen, limited;
+    struct loss_draft bound, oversubscribed, housed, shared, stolen, limited;
 };
 
 static bool was_busy(const struct run_rank *rank)
@@ -23,9 +23,10 @@ static bool was_busy(const struct run_rank *rank)
 }
 
 static struct company company_of(const struct run_case *run, run_ranks host,
-                                 const struct cpu_use *own)
+                                 const struct run_rank *first)
 {
-    struct company company = {own->cpus};
+    const struct cpu_use *own = first->cpu;
+    struct company company = {0};
     vec_each (rank, host) {
         const struct cpu_use *use = (*rank)->cpu;
         if (!was_busy(*rank) || !numbers_overlap(use->cpus, own->cpus))
@@ -35,6 +36,7 @@ static struct company company_of(const struct run_case *run, run_ranks host,
         vec_each (cpu, use->cpus)
             common += numbers_contain(own->cpus, *cpu);
         company.ranks++;
+        company.spans_hosts |= !text_equal((*rank)->host, first->host);
         company.mpi_ranks += run_case_process_of(run, *rank) != NULL;
         company.demand += use->demand / fmax(use->seconds, own->seconds) * (double)common /
                           (double)use->cpus.count;
@@ -77,7 +79,10 @@ static void judge_crowding(struct crowd_case *crowd, const struct run_rank *rank
                           : text_format(arena, "%lld busy threads of rank %lld",
                                         (long long)use->most_threads, (long long)rank->rank);
     const double curable = fmin(crowded, use->seconds * (double)spare / (cpus + (double)spare));
-    if (curable > crowded / 2 || (spare && company->mpi_ranks <= (int64_t)use->cpus.count))
+    if (company->spans_hosts)
+        loss_draft_add(crowd->run, &crowd->housed, rank, crowded / use->seconds,
+                       "%s took turns on %s", who, name_cpus(arena, use->cpus));
+    else if (curable > crowded / 2 || (spare && company->mpi_ranks <= (int64_t)use->cpus.count))
         loss_draft_add(crowd->run, &crowd->bound, rank, curable / use->seconds,
                        "%s took turns on %s, while the job left %zu of the host's %lld unused", who,
                        name_cpus(arena, use->cpus), spare, (long long)use->host_cpus);
@@ -99,7 +104,7 @@ static void judge_rank(struct crowd_case *crowd, run_ranks host, const struct ru
                    100 * use->stolen / cpus / use->seconds, name_cpus(run->arena, use->cpus));
     if (!loss_is_noticed(use->lost / use->seconds))
         return;
-    const struct company company = company_of(run, host, use);
+    const struct company company = company_of(run, host, rank);
     const double among_ranks =
         company.demand > cpus ? use->seconds * (1 - cpus / company.demand) : 0;
     const double crowded = fmin(use->lost, fmax(use->crowded, among_ranks));
@@ -127,7 +132,7 @@ static void judge_rank(struct crowd_case *crowd, run_ranks host, const struct ru
 void run_cpu_judge(const struct run_case *run)
 {
     struct crowd_case crowd = {run};
-    const run_hosts hosts = run_case_hosts(run);
+    const run_hosts hosts = run_case_machines(run);
     vec_each (host, hosts) {
         const size_t spare = count_spare_cpus(run->arena, *host);
         vec_each (rank, *host)
@@ -144,6 +149,12 @@ void run_cpu_judge(const struct run_case *run)
                           "put fewer ranks or threads on each host (--map-by ppr:N:node, -ppn N, "
                           "--ntasks-per-node=N)");
     if (finding && run->facts->may_oversubscribe)
+        finding->severity = SEVERITY_NOTE;
+    // Whoever made such hosts knows of it.
+    finding = loss_draft_report(run, &crowd.housed, CODE_CPU_OVERSUBSCRIBED, BLAME_MACHINE,
+                                "the hosts are containers that share one machine's processors",
+                                "give each host processors of its own");
+    if (finding)
         finding->severity = SEVERITY_NOTE;
     loss_draft_report(run, &crowd.limited, CODE_CPU_QUOTA, BLAME_LAUNCH,
                       "a control group's quota holds the job back",

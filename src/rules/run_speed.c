@@ -47,13 +47,15 @@ struct finding *loss_draft_report(const struct run_case *run, const struct loss_
     return finding;
 }
 
-run_hosts run_case_hosts(const struct run_case *run)
+static run_hosts group(const struct run_case *run, bool by_machine)
 {
     struct arena *arena = run->arena;
     struct map by_name = {0};
     VEC(run_ranks *) lists = {0};
     vec_each (rank, run->facts->ranks) {
-        run_ranks **list = (run_ranks **)map_slot(arena, &by_name, (*rank)->host);
+        const char *machine = by_machine && (*rank)->cpu ? (*rank)->cpu->machine : NULL;
+        run_ranks **list =
+            (run_ranks **)map_slot(arena, &by_name, machine ? machine : (*rank)->host);
         if (!*list)
             vec_push(arena, &lists, *list = arena_alloc(arena, sizeof **list));
         vec_push(arena, *list, *rank);
@@ -62,6 +64,16 @@ run_hosts run_case_hosts(const struct run_case *run)
     vec_each (list, lists)
         vec_push(arena, &hosts, **list);
     return hosts;
+}
+
+run_hosts run_case_hosts(const struct run_case *run)
+{
+    return group(run, false);
+}
+
+run_hosts run_case_machines(const struct run_case *run)
+{
+    return group(run, true);
 }
 
 // The processes are in the order of their ranks.

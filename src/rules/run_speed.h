@@ -22,6 +22,8 @@ struct finding *loss_draft_report(const struct run_case *run, const struct loss_
 // The ranks of each host.
 typedef VEC(run_ranks) run_hosts;
 run_hosts run_case_hosts(const struct run_case *run);
+// The same, with the hosts that are containers on one machine taken together.
+run_hosts run_case_machines(const struct run_case *run);
 // The rank's first process that has used MPI, or NULL.
 const struct run_process *run_case_process_of(const struct run_case *run,
                                               const struct run_rank *rank);

@@ -7,6 +7,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+const char *processors_name_machine(struct arena *arena)
+{
+    const char *id = kernel_file_line(arena, "/proc/sys/kernel/random/boot_id");
+    return *id ? id : NULL;
+}
+
 processors processors_read(struct arena *arena)
 {
     enum { USER, NICE, SYSTEM, IDLE, IO_WAIT, HARD_IRQ, SOFT_IRQ, STOLEN, COLUMNS };

@@ -9,6 +9,8 @@ struct processor_times {
 };
 typedef VEC(struct processor_times) processors;
 
+// A word that differs between kernels, and so between sets of processors. NULL if there is none.
+const char *processors_name_machine(struct arena *arena);
 // Those that are online.
 processors processors_read(struct arena *arena);
 numbers processors_of_thread(struct arena *arena, int64_t thread);
