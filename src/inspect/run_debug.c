@@ -128,6 +128,14 @@ static const char *symbol_at(Elf *elf, uint64_t address)
     return NULL;
 }
 
+const char *debug_source_name(struct arena *arena, Dwarf_Die *unit, const char *source)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    const char *below = folder ? path_below(source, folder) : NULL;
+    return text_copy(arena, below && *below ? below + 1 : source);
+}
+
 void debug_locate(struct arena *arena, const struct debug_file *file, uint64_t address,
                   struct source_place *place)
 {
@@ -143,10 +151,6 @@ void debug_locate(struct arena *arena, const struct debug_file *file, uint64_t a
     int number = 0;
     if (!source || dwarf_lineno(line, &number) || !number)
         return;
-    // As the compiler was given it, which is how the user knows it.
-    Dwarf_Attribute attribute;
-    const char *folder = dwarf_formstring(dwarf_attr(scopes.items, DW_AT_comp_dir, &attribute));
-    const char *below = folder ? path_below(source, folder) : NULL;
-    place->file = text_copy(arena, below && *below ? below + 1 : source);
+    place->file = debug_source_name(arena, scopes.items, source);
     place->line = number;
 }

@@ -22,3 +22,5 @@ void debug_locate(struct arena *arena, const struct debug_file *file, uint64_t a
                   struct source_place *place);
 
 const char *debug_name(Dwarf_Die *entry);
+// A unit's source file as the compiler was given it, which is how the user knows it.
+const char *debug_source_name(struct arena *arena, Dwarf_Die *unit, const char *source);

@@ -1,5 +1,6 @@
 #include "inspect/run_places.h"
 
+#include "inspect/run_gpu_sites.h"
 #include "inspect/run_variables.h"
 
 struct known_module {
@@ -105,6 +106,7 @@ static void resolve_records(struct resolver *resolver, numbers list, size_t reco
 void run_places_resolve(struct arena *arena, struct run_facts *facts)
 {
     struct resolver resolver = {arena, facts};
+    run_gpu_sites_resolve(arena, facts);
     vec_each (process, facts->processes)
         vec_each (module, (*process)->seen.modules)
             if (!*module_slot(&resolver, module->id))

@@ -1,4 +1,12 @@
-sources += files('../../../src/inspect/run_gpu_board.c', '../../../src/inspect/run_tracer.c')
+sources += files(
+  '../../../src/inspect/run_gpu_board.c',
+  '../../../src/inspect/run_gpu_sites.c',
+  '../../../src/inspect/run_tracer.c',
+  '../../../src/rules/run_builds.c',
+  '../../../src/rules/run_copies.c',
+  '../../../src/rules/run_launches.c',
+  '../../../src/rules/run_traces.c',
+)
 
 shared_module(
   'jobdoctor-tracer',
