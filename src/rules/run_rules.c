@@ -3,6 +3,7 @@
 #include "rules/gpu_rules.h"
 #include "rules/run_blame.h"
 #include "rules/run_time.h"
+#include "rules/run_traces.h"
 
 #include <stdlib.h>
 
@@ -129,6 +130,7 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
     run_cpu_judge(&run);
     run_cards_judge(&run, cards);
     run_unused_judge(&run);
+    run_traces_judge(&run);
 
     sighted_events events = {0};
     mpi_variables_judge(&run, &events);
