@@ -67,6 +67,8 @@ struct gpu_board {
     uint8_t cards[GPU_BOARD_CARDS][16];
 
     int64_t first_work, last_work;
+    // Kernels that were not part of a graph; and of their launches, those in `submissions`.
+    int64_t single_launches, timed_launches;
 #define GPU_BOARD_FIELD(name) int64_t name;
     struct {
         GPU_BOARD_TIMES(GPU_BOARD_FIELD)

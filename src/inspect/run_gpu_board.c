@@ -74,6 +74,20 @@ static void read_sites(struct arena *arena, const struct gpu_board *board, struc
     }
 }
 
+// They are taken to have cost what the timed ones did.
+static void add_untimed_launches(const struct gpu_board *board, struct gpu_trace *trace)
+{
+    const int64_t untimed = board->single_launches - board->timed_launches;
+    if (untimed <= 0 || trace->submissions <= 0)
+        return;
+    const double factor = 1 + (double)untimed / (double)trace->submissions;
+    trace->submissions += untimed;
+    // An old CUPTI may not report a new runtime's launches at all.
+    trace->launching_seconds *= board->timed_launches ? factor : 0;
+    vec_each (site, trace->sites)
+        site->seconds *= site->is_wait ? 1 : factor;
+}
+
 struct gpu_trace gpu_board_read(struct arena *arena, const struct gpu_board *board)
 {
     struct gpu_trace trace = {0};
@@ -96,6 +110,7 @@ struct gpu_trace gpu_board_read(struct arena *arena, const struct gpu_board *boa
     trace.has_lazy_ptx = board->has_lazy_ptx;
     read_kernels(arena, board, &trace);
     read_sites(arena, board, &trace);
+    add_untimed_launches(board, &trace);
     return trace;
 }
 

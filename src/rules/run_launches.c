@@ -12,11 +12,12 @@ static double time_starved(const struct traced *process)
     const struct gpu_trace *trace = process->trace;
     const double launches = (double)trace->starved_launches;
     const double waits = fmin((double)trace->waits, launches);
-    const double in_driver =
-        trace->launching_seconds + fmax(0, trace->waiting_seconds - trace->busy_seconds);
-    const double paused = trace->starved_seconds + launches * (empty_kernel - TRACER_CALL_SECONDS) -
-                          waits * TRACER_CALL_SECONDS;
-    const double lost = fmin(paused, in_driver);
+    const double in_driver = trace->launching_seconds +
+                             fmax(0, trace->waiting_seconds - trace->busy_seconds);
+    // Another stream's work may have filled what looked like a pause.
+    const double paused = fmin(trace->starved_seconds, trace->span - trace->busy_seconds);
+    const double lost =
+        fmin(paused + launches * empty_kernel, in_driver) - tracer_cost(launches, waits);
     return process->is_crowded ? fmin(lost, launches * best_launch + waits * best_wait) : lost;
 }
 
@@ -27,7 +28,7 @@ static double time_blocked(const struct traced *process)
     const double launches = (double)trace->launches;
     const double lost = process->is_crowded
                             ? fmin(trace->unhidden_seconds, launches * best_wait)
-                            : trace->unhidden_seconds - launches * TRACER_CALL_SECONDS;
+                            : trace->unhidden_seconds - tracer_cost(launches, launches);
     return lost * (1 - (double)trace->waits / (double)trace->submissions);
 }
 

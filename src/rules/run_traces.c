@@ -2,6 +2,11 @@
 
 #include <math.h>
 
+double tracer_cost(double submissions, double waits)
+{
+    return submissions * 1.7e-6 + waits * 0.7e-6;
+}
+
 static bool names_rank(const struct finding *finding, int64_t rank)
 {
     vec_each (named, finding->ranks)
@@ -27,9 +32,11 @@ static void add_process(const struct run_case *run, traced_processes *all,
         gaps_add(run->arena, not_checked, "kernels, copies and launches", trace->untraced);
     if (trace->lost_records)
         gaps_add(run->arena, not_checked, "some kernels and copies", "CUPTI dropped their records");
+    if (trace->starved_launches > 1000 && !trace->launching_seconds && !trace->is_launch_blocking)
+        gaps_add(run->arena, not_checked, "the cost of launches", "CUPTI did not report the calls");
     if (trace->untraced || trace->lost_records || rank->seconds <= 0)
         return;
-    const double added = (double)(trace->submissions + trace->waits) * TRACER_CALL_SECONDS;
+    const double added = tracer_cost((double)trace->submissions, (double)trace->waits);
     // What the tracer adds while the card is busy does not lengthen the run.
     const double seconds = fmax(rank->seconds - added, fmax(trace->busy_seconds, rank->seconds / 2));
     struct traced *process =

@@ -11,8 +11,8 @@ struct traced {
 };
 typedef VEC(struct traced) traced_processes;
 
-// The most that the tracer is taken to add to a call that launches, copies or waits.
-#define TRACER_CALL_SECONDS 2e-6
+// What the tracer is taken to add to so many launches or copies, and waits.
+double tracer_cost(double submissions, double waits);
 
 void run_traces_judge(const struct run_case *run);
 

@@ -9,6 +9,7 @@ enum {
     SMALLEST_BUFFER = 4 << 10,
     LARGEST_BUFFER = 1 << 20,
     BUFFER_LIFE = 50000000,
+    SHORT_PAUSE = 65000,
     LAUNCH_LATENCY = 10000, // the least that an idle card takes to go on after the host has waited
 };
 
@@ -26,13 +27,12 @@ static bool is_whole(uint64_t start, uint64_t end)
 
 static void add_busy(uint64_t start, uint64_t end, bool is_bulk_copy, bool is_in_graph)
 {
-    const int64_t pause = timeline_pause_before(&busy_line, start);
-    if (pause > 0 && !is_in_graph && !is_bulk_copy) {
-        board->time.starved += pause;
+    const int64_t idle = board->last_work && !is_in_graph ? (int64_t)start - board->last_work : 0;
+    if (idle > 0 && idle < SHORT_PAUSE && !is_bulk_copy) {
+        board->time.starved += idle;
         board->starved_launches++;
     }
-    const int64_t idle = (int64_t)start - board->last_work;
-    if (board->last_work && idle > 0 && last_duration && !is_in_graph)
+    if (idle > 0 && last_duration)
         board->time.unhidden +=
             idle < last_duration + LAUNCH_LATENCY ? idle : last_duration + LAUNCH_LATENCY;
     last_duration = 0;
@@ -53,6 +53,7 @@ static void add_kernel(const struct cupti_kernel *kernel)
     last_duration = (int64_t)(kernel->end - kernel->start);
     board->time.kernel += timeline_cover(&kernel_line, kernel->start, kernel->end);
     board->launches++;
+    board->single_launches += !kernel->graph_node;
     kernels_add(kernel->name ? kernel->name : "", last_duration);
 }
 

@@ -9,6 +9,7 @@ enum {
     MOST_IDS = 2048,
     LONGEST_SUBMISSION = 50000, // a call that takes longer was blocked
     SAMPLE_PERIOD = 5000000,    // of time in calls, between looks at the stack
+    TIMED_IN_A_ROW = 2000,      // launches; to hear one costs nearly a microsecond
     ADDRESS_BITS = 20,
 };
 
@@ -20,15 +21,16 @@ enum role {
     LOADS = 1 << 4,       // its second parameter is an image
     LOADS_LAZILY = 1 << 5,
     COMPILES = 1 << 6,
-    IS_HEARD = 1 << 7,
+    LAUNCHES = 1 << 7,
+    IS_HEARD = 1 << 8,
 };
 
 // The first pattern that matches decides.
 static const struct {
     const char *pattern;
-    uint8_t role;
+    unsigned role;
 } patterns[] = {
-    {"cuLaunch*Kernel*", SUBMITS},
+    {"cuLaunch*Kernel*", SUBMITS | LAUNCHES},
     {"cuGraphLaunch*", SUBMITS},
     {"cuMemset*", SUBMITS},
     {"cuMemcpyHtoDAsync_v2*", SUBMITS | COPIES_TO},
@@ -53,13 +55,34 @@ static const struct {
 };
 
 static void *subscriber;
-static uint8_t roles[MOST_IDS];
+static uint16_t roles[MOST_IDS];
 static void (*listener)(const struct cupti_call *);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int64_t waited_until, unsampled[2];
 static _Atomic int64_t last_module_load;
 static uint64_t copied_addresses[(1 << ADDRESS_BITS) / 64];
+
+static _Atomic int64_t resumed_at;
+static _Atomic int timed_in_a_row;
+static _Atomic bool is_resting;
+
+static void hear_launches(bool is_wanted)
+{
+    for (uint32_t id = 1; id < MOST_IDS; id++)
+        if ((roles[id] & (LAUNCHES | IS_HEARD)) == LAUNCHES)
+            cupti.enable_callback(is_wanted, subscriber, DOMAIN_DRIVER, id);
+}
+
+void calls_resume(void)
+{
+    if (is_resting) {
+        resumed_at = tracer_clock();
+        hear_launches(true);
+        is_resting = false;
+    }
+    timed_in_a_row = 0;
+}
 
 // Data that goes to a card once, or comes back once, is no excess.
 static void note_copy(const uint64_t *parameters, unsigned role)
@@ -98,6 +121,7 @@ static void note_work(const struct cupti_call *call, unsigned role, int64_t star
     const int64_t time = last_module_load > start ? 0 : end - start;
     pthread_mutex_lock(&lock);
     board->submissions += (role & SUBMITS) != 0;
+    board->timed_launches += (role & LAUNCHES) != 0;
     board->waits += (role & WAITS) != 0;
     if (role & (COPIES_TO | COPIES_FROM))
         note_copy(call->parameters, role);
@@ -125,10 +149,16 @@ static void hear_call(unsigned role, const struct cupti_call *call)
         return;
     }
     const int64_t start = (int64_t)*call->kept, end = tracer_clock();
-    if (!*call->result && role & (SUBMITS | WAITS))
+    // The entry of a launch that was under way at the resumption was not heard.
+    const bool is_timed = !*call->result && start <= end && (!(role & LAUNCHES) || start > resumed_at);
+    if (is_timed && role & (SUBMITS | WAITS))
         note_work(call, role, start, end);
-    else if (!*call->result && role & (LOADS | COMPILES))
+    else if (is_timed && role & (LOADS | COMPILES))
         note_loading(call, role, end - start);
+    if (role & LAUNCHES && !board->is_launch_blocking && ++timed_in_a_row == TIMED_IN_A_ROW) {
+        hear_launches(false);
+        is_resting = true;
+    }
     if (role & IS_HEARD)
         listener(call);
 }

@@ -44,8 +44,6 @@ void tracer_withdraw(const char *why)
         give_reason(why);
         activity_stop();
         calls_unsubscribe();
-        if (getenv("JD_FINALIZE"))
-            cupti.finalize();
     }
     pthread_mutex_unlock(&lock);
 }
@@ -55,6 +53,7 @@ static void refresh(bool is_last)
     if (!take_lock())
         return;
     if (!has_ended && is_tracing) {
+        calls_resume();
         cupti.flush(is_last ? CUPTI_FORCED : 0);
         board->has_flushed_all = is_last;
     } else if (!has_ended) {
@@ -123,7 +122,7 @@ static const char *describe_refusal(int result)
 static const char *start_tracing(int driver_version)
 {
     const char *obstacle =
-        rival_is_starting() ? "a profiler in the program took CUPTI first" : cupti_open(driver_version);
+        rival_may_have_started() ? "the program uses CUPTI itself" : cupti_open(driver_version);
     if (obstacle)
         return obstacle;
     int result = calls_subscribe();

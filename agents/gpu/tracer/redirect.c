@@ -111,3 +111,16 @@ bool redirect(void *library, struct redirection *items, size_t count)
     dl_iterate_phdr(change_file, &changes);
     return !changes.has_failed;
 }
+
+static int check_names(struct dl_phdr_info *file, size_t size, void *context)
+{
+    const char *const *wanted = context, *names = dynamic_table(file, DT_STRTAB);
+    size = names ? dynamic_value(file, DT_STRSZ) : 0;
+    return size && memmem(names, size, wanted[0], strlen(wanted[0])) &&
+           !memmem(names, size, wanted[1], strlen(wanted[1]));
+}
+
+bool a_file_imports(const char *name, const char *but_not)
+{
+    return dl_iterate_phdr(check_names, (const char *[]){name, but_not});
+}

@@ -1,10 +1,7 @@
 // CUPTI serves one user, and does not tell it when another asks. So the calls by which a profiler
 // in the program would start are led through here, where the tracer makes way first.
 #include "redirect.h"
-#include "shim/shim.h"
 #include "tracer.h"
-
-#include <execinfo.h>
 
 #define OPENING_CALLS(X)                                                                           \
     X(cuptiSubscribe)                                                                              \
@@ -43,14 +40,8 @@ bool rivals_intercept(void)
     return redirect(cupti.library, calls, CALL_COUNT);
 }
 
-// CUPTI itself starts the driver, if a profiler calls it first.
-bool rival_is_starting(void)
+// CUPTI shows that it is taken only if its user has subscribed.
+bool rival_may_have_started(void)
 {
-    enum { DEEPEST = 32 };
-    void *frames[DEEPEST];
-    struct module module;
-    for (int depth = backtrace(frames, DEEPEST); depth--;)
-        if (shim_module_at(frames[depth], &module) && module_is_among(module.path, "libcupti"))
-            return true;
-    return false;
+    return cupti_count_copies() && a_file_imports("cuptiActivityRegisterCallbacks", "cuptiSubscribe");
 }

@@ -35,11 +35,3 @@ int64_t timeline_cover(struct timeline *line, uint64_t start, uint64_t end)
     }
     return ticks << TIMELINE_TICK_BITS;
 }
-
-int64_t timeline_pause_before(const struct timeline *line, uint64_t start)
-{
-    const uint64_t tick = start >> TIMELINE_TICK_BITS, word = tick / 64, bit = tick % 64;
-    const uint64_t before =
-        word_at(line, word - 1) >> bit | (bit ? word_at(line, word) << (64 - bit) : 0);
-    return before ? (int64_t)__builtin_clzll(before) << TIMELINE_TICK_BITS : -1;
-}

@@ -13,5 +13,3 @@ struct timeline {
 
 // Returns the nanoseconds that were not covered before. Rounding errors cancel over many calls.
 int64_t timeline_cover(struct timeline *line, uint64_t start, uint64_t end);
-// The time since the last covered moment before `start`, or -1 if that is over 64 ticks.
-int64_t timeline_pause_before(const struct timeline *line, uint64_t start);

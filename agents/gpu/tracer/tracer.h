@@ -25,6 +25,8 @@ void cards_note_primary_contexts(void);
 // calls.c: what the host does.
 int calls_subscribe(void); // returns CUPTI's result
 void calls_unsubscribe(void);
+// Launches that come fast are timed only for a while after each call of this.
+void calls_resume(void);
 // Has `listener` called at the entry and the exit of each driver function that `wants` names.
 // There is room for one listener, to be added after calls_subscribe().
 void calls_listen(bool (*wants)(const char *function), void (*listener)(const struct cupti_call *));
@@ -41,7 +43,7 @@ void kernels_note_module(const char *cubin, size_t size);
 void kernels_add(const char *name, int64_t time);
 
 // rivals.c: the program's own use of CUPTI comes first.
-bool rival_is_starting(void);
+bool rival_may_have_started(void);
 // Has the tracer withdraw before any call by which the program takes CUPTI. False if it cannot.
 bool rivals_intercept(void);
 
