@@ -59,6 +59,7 @@ endif
 # Each agent builds its own programs, adds to `sources`, and names what it built in `parts`.
 parts = ''
 subdir('agents/mpi')
+subdir('agents/audit')
 subdir('agents/gpu')
 
 core = declare_dependency(

@@ -2,10 +2,13 @@
 #include "cli/deliver.h"
 #include "cli/verbs.h"
 #include "facts/run_saved.h"
+#include "inspect/job.h"
 #include "inspect/run_agent.h"
 #include "inspect/run_job.h"
 #include "inspect/run_places.h"
 #include "rules/mpi_waits.h"
+#include "rules/rules.h"
+#include "rules/run_loading.h"
 #include "rules/run_rules.h"
 #include "system/host.h"
 
@@ -42,6 +45,13 @@ static int run(struct arena *arena, const struct options *options)
         facts_file ? output_save(arena, facts_file, run_facts_to_json(arena, &facts)) : 0;
     if (error)
         output_complain("cannot write %s: %s", facts_file, strerror(error));
+    facts.survey = run_loading_survey(arena, &facts);
+    job_complete_survey(
+        arena,
+        &(struct job_request){files_live(arena), host_environment(), request.command, request.marks,
+                              .appraise = rules_appraise,
+                              .reveals = deliver_is_fleeting(options, STREAM_ERROR)},
+        facts.status, facts.survey);
     struct report report = run_rules_judge(arena, &facts);
     report.seconds = host_clock() - start;
     int status = deliver_report(arena, options, &report, STREAM_ERROR);

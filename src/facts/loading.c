@@ -67,7 +67,8 @@ static const struct record_type fault_record = RECORD_TYPE(
     FIELD(fault, copies, FIELD_RECORDS, .record = &copy_record),
     FIELD(fault, weight, FIELD_CHOICE, .choices = weight_names), FIELD(fault, occasion, FIELD_TEXT),
     FIELD(fault, source, FIELD_TEXT), FIELD(fault, line, FIELD_NUMBER),
-    FIELD(fault, is_opened, FIELD_FLAG), FIELD(fault, provider, FIELD_TEXT));
+    FIELD(fault, is_opened, FIELD_FLAG), FIELD(fault, provider, FIELD_TEXT),
+    FIELD(fault, is_observed, FIELD_FLAG), FIELD(fault, sequel, FIELD_TEXTS));
 
 static const char *const edit_names[] = {
     "forward",  "prepend",    "drop",       "set",  "option",        "remove", "program",
@@ -123,6 +124,14 @@ bool fault_is_of_cuda(const struct fault *fault)
     return fault->kind >= FAULT_DRIVER_MISSING;
 }
 
+bool fault_is_lazy(const struct fault *fault)
+{
+    bool is_lazy = fault->kind == FAULT_SYMBOL_UNDEFINED;
+    vec_each (symbol, fault->symbols)
+        is_lazy &= symbol->is_lazy;
+    return is_lazy;
+}
+
 bool fault_wants_cure(const struct fault *fault)
 {
     switch (fault->kind) {
@@ -145,6 +154,32 @@ size_t faults_count_fatal(faults list)
     vec_each (fault, list)
         count += fault_is_fatal(fault);
     return count;
+}
+
+struct loading *loading_with_faults(struct arena *arena, struct loading *facts, const bool *is_kept)
+{
+    if (!memchr(is_kept, false, facts->faults.count))
+        return facts;
+    struct loading *fewer = arena_copy(arena, facts, sizeof *facts);
+    int64_t *new_index = arena_alloc(arena, facts->faults.count * sizeof *new_index);
+    fewer->faults = (faults){0};
+    fewer->remedies = (remedies){0};
+    for (size_t i = 0; i < facts->faults.count; i++) {
+        new_index[i] = (int64_t)fewer->faults.count;
+        if (is_kept[i])
+            vec_push(arena, &fewer->faults, facts->faults.items[i]);
+    }
+    vec_each (remedy, facts->remedies) {
+        struct remedy own = *remedy;
+        own.cures = (numbers){0};
+        vec_each (index, remedy->cures)
+            if ((size_t)*index < facts->faults.count && is_kept[*index])
+                vec_push(arena, &own.cures, new_index[*index]);
+        own.cures_all |= own.cures.count == fewer->faults.count;
+        if (own.cures.count)
+            vec_push(arena, &fewer->remedies, own);
+    }
+    return fewer;
 }
 
 void faults_add_occasioned(struct arena *arena, faults *list, faults more, struct fault occasion)

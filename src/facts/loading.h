@@ -98,6 +98,8 @@ struct fault {
     bool is_opened;            // `name` is what that occasion asks for, not a dependency of it
     const char *search_option; // the word of the command that decides where it is looked for
     const char *provider;      // the library that is known to define the symbols
+    bool is_observed;          // in a real run, and not just predicted
+    strings sequel;            // what then became of that run
 };
 typedef VEC(struct fault) faults;
 
@@ -173,7 +175,13 @@ void gaps_add(struct arena *arena, gaps *list, const char *what, const char *why
 bool fault_wants_cure(const struct fault *fault);
 bool fault_is_of_cuda(const struct fault *fault);
 bool fault_is_fatal(const struct fault *fault);
+// Whether it strikes only when an undefined function is called.
+bool fault_is_lazy(const struct fault *fault);
 size_t faults_count_fatal(faults list);
+
+// The facts with only the marked faults, and the remedies for those. May be `facts` itself.
+struct loading *loading_with_faults(struct arena *arena, struct loading *facts,
+                                    const bool *is_kept);
 
 // Adds `more`, as no heavier than `occasion.weight` and with its occasion, source and line.
 void faults_add_occasioned(struct arena *arena, faults *list, faults more, struct fault occasion);

@@ -141,6 +141,7 @@ struct run_facts {
     VEC(struct source_place) place_list;
     struct survey *benchmark; // of the cards, afterwards
     bool may_oversubscribe;   // the command says so
+    struct survey *survey;    // the ranks' loading, as far as the run bears it out
     enum run_end end;
     int64_t status, signal; // the job's, and the one that interrupted it
     gaps gaps;

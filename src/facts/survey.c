@@ -1,5 +1,7 @@
 #include "facts/survey.h"
 
+#include <stdlib.h>
+
 const struct record_type sighting_record = RECORD_TYPE(
     sighting, FIELD(sighting, host, FIELD_TEXT, .always = true),
     FIELD(sighting, rank, FIELD_NUMBER), FIELD(sighting, size, FIELD_NUMBER),
@@ -10,3 +12,15 @@ const struct record_type sighting_record = RECORD_TYPE(
     FIELD(sighting, setting, FIELD_RECORD, .record = &setting_record),
     FIELD(sighting, cpus, FIELD_TEXT),
     FIELD(sighting, gpu, FIELD_RECORD, .record = &gpu_facts_record));
+
+static int by_rank(const void *a, const void *b)
+{
+    const struct sighting *first = a, *second = b;
+    return (first->rank > second->rank) - (first->rank < second->rank);
+}
+
+void survey_sort(struct survey *survey)
+{
+    if (survey->sightings.count)
+        qsort(survey->sightings.items, survey->sightings.count, sizeof(struct sighting), by_rank);
+}

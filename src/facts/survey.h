@@ -48,4 +48,9 @@ struct survey {
     bool is_unjudged;
     strings unreadable; // a message for each named input that could not be read
     int64_t files_checked;
+    bool has_run;        // the job itself, whose placement is therefore measured and not predicted
+    bool have_ranks_met; // in that run, so their network serves
 };
+
+// By rank.
+void survey_sort(struct survey *survey);

@@ -19,7 +19,7 @@ struct repair {
     unsigned refused; // a bit for each kind of wish
     double deadline;
     int launches;
-    bool is_unprobed;
+    bool is_unprobed, is_untried;
 };
 
 static const struct wish *find_wish(const struct appraisal *appraisal, unsigned kinds)
@@ -90,11 +90,17 @@ static bool try_line(struct repair *repair, const struct launch_line *line, enum
 // jobdoctor never changes a file itself, so such a step rests on the model, and must be the last.
 static bool trust_model(struct repair *repair, const struct wish *wish)
 {
-    if (wish->kind != WISH_LOADING || !can_be_made_here(&repair->seen, wish, repair->arena))
+    const bool is_modelled =
+        wish->kind == WISH_LOADING ||
+        (repair->seen.has_run && (wish->kind == WISH_LAUNCHER || wish->edits.count));
+    if (!is_modelled || !can_be_made_here(&repair->seen, wish, repair->arena))
         return false;
     repair->file_changes = list_file_changes(repair->arena, wish);
     repair->appraisal.error_count -= wish->error_count;
     repair->is_unprobed = true;
+    // Nothing but a launch shows what srun offers, or what a forwarded setting does.
+    repair->is_untried = wish->kind == WISH_LAUNCHER ? text_equal(repair->seen.launcher, "Slurm")
+                                                     : wish->kind != WISH_LOADING;
     return true;
 }
 
@@ -134,9 +140,11 @@ static struct fix *describe(const struct repair *repair)
     if (references.count)
         text = text_format(arena, "%s (first set %s in your shell: reports hold no such values)",
                            text, strings_phrase(arena, references, references.count));
-    struct fix *fix =
-        ARENA_NEW(arena, struct fix, text, strings_join(arena, steps, " && "),
-                  repair->is_unprobed ? CONFIDENCE_VERIFIED : CONFIDENCE_CONFIRMED, 0);
+    struct fix *fix = ARENA_NEW(arena, struct fix, text, strings_join(arena, steps, " && "),
+                                repair->is_untried    ? CONFIDENCE_SUGGESTED
+                                : repair->is_unprobed ? CONFIDENCE_VERIFIED
+                                                      : CONFIDENCE_CONFIRMED,
+                                0);
     struct map hosts = {0};
     vec_each (sighting, repair->seen.sightings)
         fix->hosts_probed += !repair->is_unprobed && map_mark(arena, &hosts, sighting->host);

@@ -99,7 +99,8 @@ static void look(struct arena *arena, const struct errand *errand, const struct 
         .searches_directory = errand->searches_directory,
         .has_shell_fallback = errand->has_shell_fallback,
         .agent = host_own_path(arena),
-        .driver = ARENA_NEW(arena, struct driver_answers, arena, deadline),
+        .driver =
+            errand->spares_driver ? NULL : ARENA_NEW(arena, struct driver_answers, arena, deadline),
         .deadline = deadline,
     };
 
@@ -124,34 +125,57 @@ static void wait_for_empty_pipe(void)
         usleep(1000);
 }
 
-static void answer(struct arena *arena, const struct errand *errand)
+const struct files *agent_locate(struct arena *arena, const struct errand *errand,
+                                 struct sighting *sighting)
 {
     const strings environment = host_environment();
-    struct sighting sighting = {.host = host_name(arena),
-                                .local_size =
-                                    launcher_count_local_ranks(errand->launcher, environment),
-                                .segment = errand->segment};
-    launcher_read_rank(errand->launcher, environment, &sighting.rank, &sighting.size);
-    const struct files *files = enter_directory(arena, errand, &sighting);
-    sighting.key = key_of(arena, &sighting, environment);
-    bool has_files = sighting.directory && !errand->measures_gpus;
-    bool reads =
-        has_files && host_claim(text_format(arena, "jobdoctor %s %s", errand->token, sighting.key));
+    *sighting =
+        (struct sighting){.host = host_name(arena),
+                          .local_size = launcher_count_local_ranks(errand->launcher, environment),
+                          .segment = errand->segment};
+    launcher_read_rank(errand->launcher, environment, &sighting->rank, &sighting->size);
+    const struct files *files = enter_directory(arena, errand, sighting);
+    sighting->key = key_of(arena, sighting, environment);
+    return files;
+}
+
+static bool has_files(const struct errand *errand, const struct sighting *sighting)
+{
+    return sighting->directory && !errand->measures_gpus;
+}
+
+bool agent_claims_reading(struct arena *arena, const struct errand *errand,
+                          const struct sighting *sighting)
+{
+    return has_files(errand, sighting) &&
+           host_claim(text_format(arena, "jobdoctor %s %s", errand->token, sighting->key));
+}
+
+void agent_examine(struct arena *arena, const struct errand *errand, const struct files *files,
+                   bool reads, struct sighting *sighting)
+{
+    const struct machine_limits limits = limits_of_application(arena, errand);
+    sighting->cpus = limits.cpus;
+    if (errand->measures_gpus)
+        sighting->gpu = gpu_errand_run(arena, errand);
+    if (!has_files(errand, sighting))
+        sighting->loading = ARENA_NEW(arena, struct loading, .target = errand->words.items[0]);
+    if (reads) {
+        look(arena, errand, files, sighting);
+        sighting->setting->locked_memory = limits.locked_memory;
+        sighting->setting->stack = limits.stack;
+    }
+}
+
+static void answer(struct arena *arena, const struct errand *errand)
+{
+    struct sighting sighting;
+    const struct files *files = agent_locate(arena, errand, &sighting);
+    const bool reads = agent_claims_reading(arena, errand, &sighting);
     const struct roll_call call =
         roll_call_answer(text_format(arena, "jobdoctor %s %s", errand->token, sighting.host),
                          errand->measures_gpus ? 0 : sighting.local_size);
-
-    const struct machine_limits limits = limits_of_application(arena, errand);
-    sighting.cpus = limits.cpus;
-    if (errand->measures_gpus)
-        sighting.gpu = gpu_errand_run(arena, errand);
-    if (!has_files)
-        sighting.loading = ARENA_NEW(arena, struct loading, .target = errand->words.items[0]);
-    if (reads) {
-        look(arena, errand, files, &sighting);
-        sighting.setting->locked_memory = limits.locked_memory;
-        sighting.setting->stack = limits.stack;
-    }
+    agent_examine(arena, errand, files, reads, &sighting);
 
     // Standard error is a pipe under every launcher, where standard output may be a terminal.
     const char *sender = text_format(arena, "%s%08x", sighting.key, host_unique_number());

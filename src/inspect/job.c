@@ -66,6 +66,13 @@ static void look_at_home(const struct probe *probe, struct subject subject, stru
     survey->home = arena_copy(arena, &home, sizeof home);
 }
 
+static void name_launcher(const struct launch_line *line, struct survey *survey)
+{
+    survey->launcher_word =
+        line->launcher ? vec_last(line->front.words) : line->segments.items[0].outer.items[0];
+    survey->launcher = line->launcher ? line->launcher->name : survey->launcher_word;
+}
+
 // Returns whether the job itself was reached.
 static bool survey_ranks(const struct probe *probe, const struct subject *subject,
                          struct survey *survey)
@@ -74,9 +81,7 @@ static bool survey_ranks(const struct probe *probe, const struct subject *subjec
     bool has_wrappers = line->front.words.count > 1;
     if (has_wrappers && starter_is_broken(probe, *subject, survey))
         return false;
-    survey->launcher_word =
-        line->launcher ? vec_last(line->front.words) : line->segments.items[0].outer.items[0];
-    survey->launcher = line->launcher ? line->launcher->name : survey->launcher_word;
+    name_launcher(line, survey);
     probe_job(probe, survey);
     if (!survey->sightings.count)
         return has_wrappers || !starter_is_broken(probe, *subject, survey);
@@ -137,4 +142,30 @@ const char *job_survey(struct arena *arena, const struct job_request *request,
     job_fix_find(&(struct job_fixer){&probe, may_launch, request->reveals, request->appraise},
                  survey);
     return NULL;
+}
+
+void job_complete_survey(struct arena *arena, const struct job_request *request, bool has_failed,
+                         struct survey *survey)
+{
+    struct launch_line line;
+    survey->local_host = host_name(arena);
+    if (line_read(arena, request->files, request->environment, request->command, request->marks,
+                  &line))
+        return;
+    const struct probe probe = {arena, &line};
+    const struct subject subject = {store_create(arena),
+                                    request->files,
+                                    request->environment,
+                                    .searches_directory =
+                                        line.launcher && line.launcher->searches_directory,
+                                    .has_shell_fallback = true,
+                                    .is_typed_in_shell = true};
+    if (line_needs_probe(&line)) {
+        name_launcher(&line, survey);
+        if (has_failed && !survey->sightings.count && starter_is_broken(&probe, subject, survey))
+            return;
+        if (has_faults(survey) && !has_sound_local_rank(survey))
+            look_at_home(&probe, subject, survey);
+    }
+    job_fix_find(&(struct job_fixer){&probe, false, request->reveals, request->appraise}, survey);
 }

@@ -21,3 +21,8 @@ struct job_request {
 // Returns why the command cannot be checked, or NULL.
 const char *job_survey(struct arena *arena, const struct job_request *request,
                        struct survey *survey);
+
+// For a survey that the ranks made as they ran: adds what only the launching host knows, and a
+// fix for the whole line. Nothing is launched.
+void job_complete_survey(struct arena *arena, const struct job_request *request, bool has_failed,
+                         struct survey *survey);

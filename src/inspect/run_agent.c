@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "inspect/run_cards.h"
 #include "inspect/run_cpu.h"
+#include "inspect/run_loading.h"
 #include "inspect/run_tracer.h"
 #include "inspect/run_watcher.h"
 #include "system/host.h"
@@ -13,10 +14,7 @@
 #include <unistd.h>
 
 static sense_preparer *const preparers[] = {
-    run_cpu_prepare,
-    run_cards_prepare,
-    run_tracer_prepare,
-    NULL,
+    run_cpu_prepare, run_cards_prepare, run_tracer_prepare, run_loading_prepare, NULL,
 };
 
 static strings environment_of_application(struct arena *arena, strings words)

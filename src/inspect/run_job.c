@@ -1,6 +1,7 @@
 #include "inspect/run_job.h"
 
 #include "base/environment.h"
+#include "fix/places.h"
 #include "formats/elf_file.h"
 #include "inspect/run_benchmark.h"
 #include "inspect/run_news.h"
@@ -89,6 +90,7 @@ static strings plan(struct session *session, const char *agent)
         return run_line_agent(arena, agent, &session->errand, request->command.words);
     }
     session->facts->may_oversubscribe = line_has_option(&line, "oversubscribe overcommit O");
+    session->errand.launch_variables = places_variables(arena, line.environment);
     session->route = run_line_error_route(arena, &line);
     session->errand.may_use_errors = session->route != ERRORS_ELSEWHERE;
     session->errand.coverage = line.segments.count > 1 && has_static_program(arena, &line)
@@ -212,6 +214,14 @@ static void end_job(struct session *session, double now)
         kill(session->job.pid, session->ending_step <= 3 ? SIGTERM : SIGKILL);
 }
 
+static bool awaits_examination(const struct session *session)
+{
+    vec_each (rank, session->facts->ranks)
+        if ((*rank)->loads && (*rank)->loads->is_examining)
+            return session->watchers.count;
+    return false;
+}
+
 static void watch(struct session *session)
 {
     struct run_facts *facts = session->facts;
@@ -228,6 +238,9 @@ static void watch(struct session *session)
     for (double deadline = host_clock() + last_words;
          host_clock() < deadline && (session->watchers.count || session->errors.file >= 0 ||
                                      (facts->end != RUN_ENDED && job_process_has_remains()));)
+        listen_once(session);
+    for (double deadline = host_clock() + RUN_EXAMINATION_SECONDS;
+         host_clock() < deadline && awaits_examination(session);)
         listen_once(session);
     // Only what a launcher's leftovers would write later is given up.
     for (int reads = 0;

@@ -25,6 +25,7 @@ struct sense {
     int file;       // -1 for none; it is the only descriptor that the watcher inherits for it
     double due;     // by host_clock(); INFINITY for never
     bool is_urgent; // it has news that should not wait, as the watcher may soon be killed
+    bool has_more;  // after the rank's end: it is to be asked once more, and may then take time
 };
 
 // May change start->command. It must be quick: the rank waits. NULL leaves the sense out.

@@ -169,6 +169,18 @@ static void tell(struct watcher *watcher, bool has_ended)
     arena_destroy(scratch);
 }
 
+static void tell_the_rest(struct watcher *watcher, double seconds)
+{
+    struct run_news news = watcher->own;
+    vec_each (sense, watcher->watch->senses) {
+        if (!(*sense)->has_more)
+            continue;
+        news.senses = &(struct run_rank){news.host, news.rank, news.size, seconds, true};
+        (*sense)->tell(*sense, watcher->arena, news.senses);
+        send_news(watcher, watcher->arena, &news);
+    }
+}
+
 static void attend_senses(struct watcher *watcher, const struct pollfd *polled)
 {
     const double now = host_clock();
@@ -240,11 +252,13 @@ void run_watcher_serve(struct arena *arena, const struct watch *watch)
         serve_once(&watcher, process);
     vec_each (client, watcher.clients)
         report_on(&watcher, client, BOARD_AT_END);
+    const double seconds = host_clock() - watch->start->clock;
     tell(&watcher, true);
-    if (watcher.clients_seen)
-        return;
-    watcher.own.is_gone = true;
-    if (watch->obstacle)
-        gaps_add(arena, &watcher.own.gaps, "the use of MPI", watch->obstacle);
-    send_news(&watcher, arena, &watcher.own);
+    if (!watcher.clients_seen) {
+        watcher.own.is_gone = true;
+        if (watch->obstacle)
+            gaps_add(arena, &watcher.own.gaps, "the use of MPI", watch->obstacle);
+        send_news(&watcher, arena, &watcher.own);
+    }
+    tell_the_rest(&watcher, seconds);
 }

@@ -160,8 +160,11 @@ static void finish(struct walk *walk, struct process *process, const char *path)
     strings words = vec_clone(walk->arena, walk->words);
     words.items[0] = path;
     bool goes_on = process_is_running(process) && words.count > 1;
-    if (goes_on &&
-        text_matches(name, "python python3 python3.[0-9] python3.[0-9][0-9] python3.[0-9][0-9]t"))
+    if (walk->subject->follow && process_is_running(process))
+        walk->subject->follow(walk->subject->follow_context, process);
+    else if (goes_on &&
+             text_matches(name,
+                          "python python3 python3.[0-9] python3.[0-9][0-9] python3.[0-9][0-9]t"))
         python_follow_command(process, words, walk->facts);
     else if (goes_on && text_equal(name, "java"))
         java_follow_command(process, words, is_rank_of_open_mpi(walk), walk->facts);

@@ -26,6 +26,10 @@ struct subject {
     bool searches_directory, has_shell_fallback;
     bool is_typed_in_shell; // so `time` may be a keyword
 
+    // Opens what the program is known to have opened, in place of reading its arguments.
+    void (*follow)(const void *context, struct process *process);
+    const void *follow_context;
+
     const char *agent;             // to try wrappers on; NULL leaves them untried
     struct driver_answers *driver; // NULL leaves the driver unasked
     double deadline;

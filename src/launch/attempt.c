@@ -6,12 +6,6 @@
 #include "system/host.h"
 #include "system/search_path.h"
 
-static const char *wanted_directory(const struct probe *probe, const struct segment *segment)
-{
-    const char *named = segment_value(segment, ROLE_DIRECTORY);
-    return files_absolute(probe->arena, probe->line->files, named ? named : "");
-}
-
 // A launcher that cannot enter the directory starts nothing, so the agent tries it instead.
 static bool agent_enters_directory(const struct probe *probe, const struct segment *segment)
 {
@@ -38,7 +32,7 @@ static void add_segment(const struct probe *probe, const char *token, size_t ind
         .assignments = segment->command.assignments,
         .words = segment->command.words,
         .launch_variables = probe->launch_variables,
-        .directory = launcher ? wanted_directory(probe, segment) : NULL,
+        .directory = launcher ? segment_directory(arena, probe->line, segment) : NULL,
         .enters_directory = is_lone && agent_enters_directory(probe, segment),
         .search_path = segment_value(segment, ROLE_SEARCH_PATH),
         .searches_directory = launcher && launcher->searches_directory && !segment->outer.count,

@@ -13,6 +13,7 @@ struct errand {
     const char *search_path;    // searched before PATH
     bool searches_directory, has_shell_fallback;
     bool lists_hidden;
+    bool spares_driver;   // the job itself is running, so no GPU probe is started
     bool measures_gpus;   // in place of checking the command, whose words then say how
     bool tells_limits;    // only that, to the agent that started it behind the command's wrappers
     const char *launcher; // its name, if it is known

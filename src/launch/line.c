@@ -255,3 +255,10 @@ bool line_has_option(const struct launch_line *line, const char *names)
                 return true;
     return false;
 }
+
+const char *segment_directory(struct arena *arena, const struct launch_line *line,
+                              const struct segment *segment)
+{
+    const char *named = segment_value(segment, ROLE_DIRECTORY);
+    return files_absolute(arena, line->files, named ? named : "");
+}

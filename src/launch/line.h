@@ -38,6 +38,9 @@ struct launch_line line_clone(struct arena *arena, const struct launch_line *lin
 
 // The last value that an option with this role has in the segment, or NULL.
 const char *segment_value(const struct segment *segment, enum option_role role);
+// Where its ranks are meant to start.
+const char *segment_directory(struct arena *arena, const struct launch_line *line,
+                              const struct segment *segment);
 // The value that the line gives one of Open MPI's parameters, or NULL.
 const char *line_parameter(const struct launch_line *line, const char *name);
 // Whether an option is spelled so, dashes aside.

@@ -13,7 +13,8 @@ static const struct record_type run_errand_record = RECORD_TYPE(
     run_errand, FIELD(run_errand, token, FIELD_TEXT, .always = true),
     FIELD(run_errand, launcher, FIELD_TEXT), FIELD(run_errand, coverage, FIELD_NUMBER),
     FIELD(run_errand, may_use_errors, FIELD_FLAG), FIELD(run_errand, search_path, FIELD_TEXT),
-    FIELD(run_errand, searches_directory, FIELD_FLAG),
+    FIELD(run_errand, searches_directory, FIELD_FLAG), FIELD(run_errand, segment, FIELD_NUMBER),
+    FIELD(run_errand, directory, FIELD_TEXT), FIELD(run_errand, launch_variables, FIELD_TEXTS),
     FIELD(run_errand, filter, FIELD_RECORD, .record = &filter_record));
 
 const char *run_errand_encode(struct arena *arena, const struct run_errand *errand)

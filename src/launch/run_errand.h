@@ -18,7 +18,13 @@ struct run_errand {
     const char *search_path;
     bool searches_directory;
     struct message_filter *filter;
+    int64_t segment; // these three as in `check`'s errand
+    const char *directory;
+    strings launch_variables;
 };
+
+// How long a watcher may take, after its rank's end, to find out why.
+enum { RUN_EXAMINATION_SECONDS = 15 };
 
 const char *run_errand_encode(struct arena *arena, const struct run_errand *errand);
 bool run_errand_decode(struct arena *arena, const char *word, struct run_errand *errand);

@@ -45,6 +45,8 @@ strings run_line_words(struct arena *arena, const struct launch_line *line, cons
             // Open MPI 5 would look for the agent itself under --path.
             if (option->spec->role != ROLE_SEARCH_PATH || segment->outer.count)
                 vec_append(arena, &words, option->words);
+        errand.segment = segment - line->segments.items;
+        errand.directory = line->launcher ? segment_directory(arena, line, segment) : NULL;
         errand.search_path = segment_value(segment, ROLE_SEARCH_PATH);
         errand.searches_directory =
             line->launcher && line->launcher->searches_directory && !segment->outer.count;

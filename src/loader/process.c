@@ -305,10 +305,7 @@ static void add_to_scope(struct arena *arena, loaded_list *scope, loaded_list mo
 
 static bool stops_dlopen(const struct fault *fault)
 {
-    bool is_lazy = fault->kind == FAULT_SYMBOL_UNDEFINED;
-    vec_each (symbol, fault->symbols)
-        is_lazy &= symbol->is_lazy;
-    return fault_is_fatal(fault) && !is_lazy;
+    return fault_is_fatal(fault) && !fault_is_lazy(fault);
 }
 
 static struct loaded *load_opened(struct process *process, struct open_request request)

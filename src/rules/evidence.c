@@ -203,6 +203,8 @@ static void say_fault(const struct witness *witness, const struct fault *fault)
         say_not_forwarded(witness, fault, reference, variable);
     else
         say_copies(witness, fault);
+    vec_each (event, fault->sequel)
+        SAY(witness, "%s", *event);
 }
 
 void cause_testify(struct arena *arena, const struct survey *survey, const struct cause *cause,

@@ -27,11 +27,11 @@ struct headline cause_headline(struct arena *arena, const struct cause *cause, c
 {
     const struct fault *fault = cause->faults.items[0];
     const char *names = strings_phrase(arena, cause_names(arena, cause), 4);
-    const char *cannot_load =
-        text_format(arena,
-                    fault->weight == WEIGHT_REMARK ? "%s has an optional part that cannot load %s"
-                                                   : "%s cannot load %s",
-                    subject, names);
+    const char *cannot_load = text_format(arena,
+                                          fault->weight == WEIGHT_REMARK && !fault->is_observed
+                                              ? "%s has an optional part that cannot load %s"
+                                              : "%s cannot load %s",
+                                          subject, names);
     const char *cannot_run = text_format(arena, "%s cannot run", subject);
     switch (cause->code) {
     case CODE_PROGRAM_NOT_FOUND:
@@ -71,7 +71,7 @@ struct headline cause_headline(struct arena *arena, const struct cause *cause, c
             return (struct headline){
                 text_format(arena, "%s loads a %s that does not match its classes", subject, names),
                 text_format(arena, "the native method %s", describe_symbols(arena, fault))};
-        if (fault->weight == WEIGHT_REMARK)
+        if (fault->weight == WEIGHT_REMARK && !fault->is_observed)
             return (struct headline){text_format(arena, "%s relies on its host", subject),
                                      describe_symbols(arena, fault)};
         if (fault->provider && !fault->name)

@@ -41,7 +41,7 @@ static void judge_launcher(struct review *review)
                     mpi_family_name(mpi->family), survey->launcher_word));
     vec_push(arena, &finding->evidence, "each process will be rank 0 of 1, or abort in MPI_Init");
     review_wish(
-        review, finding, (struct wish){WISH_LAUNCHER, .mpi = mpi},
+        review, finding, (struct wish){WISH_LAUNCHER, .mpi = mpi, .error_count = mpi->is_certain},
         text_format(arena, "start it with the launcher of the MPI that %s belongs to", mpi->path));
 }
 

@@ -157,14 +157,16 @@ static void judge_interfaces(struct review *review)
     // containers do, share all their addresses. UCX and libfabric may pick a good interface.
     if (duplicates.audience.hosts.count)
         report_interfaces(&topology, &duplicates, CODE_DUPLICATE_ADDRESS,
-                          has_rdma || !has_shared ? SEVERITY_NOTE
-                          : is_open_mpi           ? SEVERITY_ERROR
-                                                  : SEVERITY_WARNING,
+                          has_rdma || !has_shared || review->survey->have_ranks_met ? SEVERITY_NOTE
+                          : is_open_mpi                                             ? SEVERITY_ERROR
+                                        : SEVERITY_WARNING,
                           "the same address is in use");
     // Two hosts' interfaces are paired off, so one stray interface alone does no harm.
     else if (strays.audience.hosts.count > 1)
         report_interfaces(&topology, &strays, CODE_INTERFACE_UNSHARED,
-                          has_rdma || has_routes ? SEVERITY_NOTE : SEVERITY_WARNING,
+                          has_rdma || has_routes || review->survey->have_ranks_met
+                              ? SEVERITY_NOTE
+                              : SEVERITY_WARNING,
                           "an interface leads to no other host");
 }
 

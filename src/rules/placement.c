@@ -120,7 +120,8 @@ void rules_placement(struct review *review)
     struct crowding crowding = {0};
     vec_each (host, review->hosts) {
         // One that was asked alone, or answered in part, does not show the job's placement.
-        if (!(*host)->first->size || (int64_t)(*host)->ranks.count < (*host)->first->local_size)
+        if (review->survey->has_run || !(*host)->first->size ||
+            (int64_t)(*host)->ranks.count < (*host)->first->local_size)
             continue;
         judge_cpus(review, *host, &crowding);
         judge_cards(review, *host, &crowding);

@@ -2,6 +2,7 @@
 
 #include "rules/gpu_rules.h"
 #include "rules/run_blame.h"
+#include "rules/run_loading.h"
 #include "rules/run_time.h"
 #include "rules/run_traces.h"
 
@@ -155,6 +156,7 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
     struct clearance clearance = run_clearance_assess(&run, cards);
     if (facts->benchmark)
         add_benchmark(&run, &clearance);
+    run_loading_judge(&run);
     report.all_clear = text_format(arena, "no mistake in %lld MPI call%s on %lld rank%s",
                                    (long long)section->calls, text_plural((size_t)section->calls),
                                    (long long)section->ranks, text_plural((size_t)section->ranks));

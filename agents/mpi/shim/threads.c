@@ -1,5 +1,6 @@
 // Which threads could still call MPI, and what orders them: creation, joins and barriers.
 // One clock stands in for a vector of them, so some order is seen that is not there, never less.
+#include "shim/next.h"
 #include "shim/shim.h"
 
 #include <dlfcn.h>
@@ -22,14 +23,6 @@ static uint64_t now, last_barrier_entry;
 
 static pthread_mutex_t census_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct board_census early_census, *census = &early_census;
-
-#define NEXT(name)                                                                                 \
-    ({                                                                                             \
-        static typeof(name) *next_;                                                                \
-        if (!__atomic_load_n(&next_, __ATOMIC_RELAXED))                                            \
-            __atomic_store_n(&next_, dlsym(RTLD_NEXT, #name), __ATOMIC_RELAXED);                   \
-        next_;                                                                                     \
-    })
 
 struct thread_order *shim_thread_order(void)
 {
