@@ -1,0 +1,89 @@
+"""`check`'s rules inside the one launch of `run`, with real launchers on several hosts."""
+
+import shlex
+import shutil
+
+import pytest
+
+from support.cluster import PRIVATE
+from support.desk import compile_library
+from support.mpi import ALL_HOSTS, HYDRA, OPENMPI
+from support.product import words
+from support.run_desk import dies_of, is_unblamed, watch
+from support.witness import launch, rdma_device, use_mpi, worlds
+
+TWO = ["n1", "n2"]
+
+
+@pytest.fixture
+def job(cluster_job):
+    cluster_job.env["OMPI_MCA_odls_base_sigkill_timeout"] = 0
+    return cluster_job
+
+
+@pytest.mark.parametrize(
+    "launcher", [f"{OPENMPI} -H n1,n2,n3", f"{HYDRA} -genvnone -hosts n1,n2,n3"]
+)
+def test_a_library_path_that_is_not_forwarded(job, launcher):
+    finding = dies_of(job, f"{launcher} ./app", "library-not-found")
+    assert set(finding["hosts"]) <= {"n2", "n3"}
+    assert "does not forward LD_LIBRARY_PATH" in words(finding)
+    job.is_repaired(finding, "verified", ALL_HOSTS)
+    is_unblamed(job, finding["fixes"][0]["command"])
+
+
+def test_a_secret_stays_out_of_the_fix(job):
+    report = watch(job, f"{OPENMPI} -x TOKEN=hunter2 -H n1,n2 ./app")
+    assert "$TOKEN" in report.only("library-not-found")["fixes"][0]["command"]
+    assert "hunter2" not in report.stdout + report.stderr
+
+
+def test_a_program_on_one_host_only(job):
+    job.place.on("n1", "cp", "/bin/true", PRIVATE / "app")
+    assert dies_of(job, f"{OPENMPI} -H n1,n2 {PRIVATE}/app", "program-not-found")["hosts"] == ["n2"]
+
+
+def test_a_missing_launcher(job):
+    dies_of(job, "/absent/mpirun -n 2 ./app", "program-not-found")
+
+
+def test_a_dlopen_that_fails_on_another_host(job):
+    program = "import ctypes; ctypes.CDLL('libsolver' + '.so.1')"
+    line = f"{OPENMPI} -H n1,n2 python3 -c {shlex.quote(program)}"
+    finding = dies_of(job, line, "library-not-found")
+    assert finding["hosts"] == ["n2"]
+    is_unblamed(job, finding["fixes"][0]["command"])
+
+
+def test_the_wrong_launcher_is_silent_but_real(job):
+    use_mpi(job, "mpich")
+    report = watch(job, f"{launch('openmpi')} ./app")
+    assert report.errors == ["launcher-mismatch"], report
+    assert worlds(job.is_repaired(report.findings[0], "verified", TWO)) == [2, 2]
+
+
+def test_a_healthy_mpi_job(job):
+    use_mpi(job, "openmpi")
+    is_unblamed(job, f"{launch('openmpi')} ./app")
+
+
+def test_hosts_that_differ(job):
+    other = compile_library(job.folder / "other/libsolver.so.1", "solver_version() { return 7; }")
+    job.place.on("n1", "cp", job.programs.solver, PRIVATE)
+    job.place.on("n2", "cp", other, PRIVATE)
+    report = watch(job, f"{OPENMPI} -x LD_LIBRARY_PATH={PRIVATE} -H n1,n2 ./app")
+    assert (report.status, report.alarms) == (0, [("warning", "hosts-differ")]), report
+
+
+def test_falling_back_from_the_fast_network(job):
+    """A folder in /sys stands in for the adapter."""
+    gone = compile_library(job.folder / "gone/libnl-gone.so", "")
+    compile_library(job.folder / "libibverbs.so.1", "", gone)
+    shutil.rmtree(gone.parent)
+    program = "import ctypes\ntry: ctypes.CDLL('./libibverbs.so.1')\nexcept OSError: pass"
+    line = f"{OPENMPI} -H n1,n2 python3 -c {shlex.quote(program)}"
+    with rdma_device(job, ["n2"]):
+        report = watch(job, line)
+    assert report.alarms == [("warning", "library-not-found")], report
+    finding = report.only("library-not-found")
+    assert finding["hosts"] == ["n2"] and "an RDMA device" in words(finding)
