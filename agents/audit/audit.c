@@ -7,6 +7,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -124,9 +126,35 @@ static const struct link_map *object_of(const uintptr_t *cookie)
     return (const struct link_map *)*cookie; // NOLINT(performance-no-int-to-ptr)
 }
 
+static void nap(void)
+{
+    const struct timespec millisecond = {0, 1000000};
+    KERNEL(nanosleep, &millisecond);
+}
+
+// The loader gives no other sign that it is about to end the program.
+static bool is_last_place_in_vain(const char *path)
+{
+    const char *name = after(path, "/usr/lib/");
+    if (!name && !(name = after(path, "/usr/lib64/")))
+        return false;
+    for (const char *at = name; *at; at++)
+        if (*at == '/')
+            return false;
+    // It goes on without a preload.
+    for (const char *at = variable("LD_PRELOAD="); at && *at; at++)
+        if (after(at, name))
+            return false;
+    return KERNEL(faccessat, AT_FDCWD, path, F_OK) < 0;
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter): as in link.h
 EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 {
+    if (journal && flag == LA_SER_DEFAULT && !has_started && is_last_place_in_vain(name)) {
+        NOTE(ENTRY_DOOMED, "");
+        journal_await_examination(journal, pid, nap);
+    }
     if (journal && flag == LA_SER_ORIG && has_started && !is_mapping) {
         NOTE(ENTRY_ATTEMPT, name, object_of(cookie)->l_name, working_directory());
         awaits_object = true;

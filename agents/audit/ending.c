@@ -21,14 +21,16 @@ int __vfprintf_chk(FILE *stream, int level, const char *format, va_list argument
 
 static struct journal *journal;
 
+static void nap(void)
+{
+    usleep(1000);
+}
+
 static void note_exit(int status, void *unused)
 {
     (void)unused;
     if (journal)
-        journal_write(
-            journal,
-            (struct journal_entry){.pid = getpid(), .kind = ENTRY_EXIT, .number = status & 0xff},
-            NULL, 0);
+        journal_write_exit(journal, getpid(), status & 0xff, nap);
 }
 
 static void note_words(const char *text, size_t size)

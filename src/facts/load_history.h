@@ -17,6 +17,7 @@ struct load_history {
     strings variables;
     VEC(struct load_attempt) attempts;
     bool has_started, has_cuda;
+    bool has_stub_driver; // judging by its folder
 };
 
 bool attempt_may_have_failed(const struct load_attempt *attempt);

@@ -1,5 +1,5 @@
 // System V memory in which all the processes of a rank note what they load, and how they end, for
-// its watcher. A writer never waits, holds no descriptor, and needs no C library.
+// its watcher. A writer holds no descriptor, and needs no C library.
 #pragma once
 
 #include <stdbool.h>
@@ -26,6 +26,7 @@ enum entry_kind {
     ENTRY_OBJECT,    // the path of a file that was mapped
     ENTRY_UNDONE,    // what the last attempt mapped is gone again
     ENTRY_UNWATCHED, // why the program goes on without the audit library
+    ENTRY_DOOMED,    // none; the loader is about to give up on a library that the program needs
     ENTRY_EXIT,      // none; `number` is the status
 };
 
@@ -39,6 +40,8 @@ struct journal_entry {
 
 struct journal {
     uint64_t key;
+    int64_t held_pid; // the rank's, if its death would make a launcher kill the watcher
+    bool is_examined; // so it may die
     uint64_t written, words_written; // ever; both areas are rings
     char words[JOURNAL_WORDS_ROOM];  // the end of the rank's standard error
     // An entry that begins near the end runs on into the spare part.
@@ -76,6 +79,26 @@ static inline void journal_write(struct journal *journal, struct journal_entry h
         for (const char *from = texts[i]; (*to++ = *from); from++)
             continue;
     __atomic_store_n(&entry->stamp, position + 1, __ATOMIC_RELEASE);
+}
+
+// Called by a process that is about to fail. `nap` sleeps for a millisecond.
+static inline void journal_await_examination(const struct journal *journal, int pid,
+                                             void (*nap)(void))
+{
+    enum { MOST_NAPS = 10000 };
+    for (int naps = 0; pid == journal->held_pid && naps < MOST_NAPS &&
+                       !__atomic_load_n(&journal->is_examined, __ATOMIC_RELAXED);
+         naps++)
+        nap();
+}
+
+static inline void journal_write_exit(struct journal *journal, int pid, int status,
+                                      void (*nap)(void))
+{
+    journal_write(journal, (struct journal_entry){.pid = pid, .kind = ENTRY_EXIT, .number = status},
+                  NULL, 0);
+    if (status)
+        journal_await_examination(journal, pid, nap);
 }
 
 // Reads one number of the variable, and moves past it.

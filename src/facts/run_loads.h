@@ -5,7 +5,7 @@
 
 struct run_loads {
     bool has_mpi;     // one of its processes loaded an MPI library
-    bool has_cuda;    // or a part of CUDA, or tried to
+    bool has_cuda;    // or a part of CUDA, or tried to; not as MPI's own probe for it
     bool is_watched;  // the audit library was heard from in the rank's last program
     bool has_started; // and the loader has linked that program
     bool has_exited;  // by its own call, with `status`; otherwise how it ended is not known

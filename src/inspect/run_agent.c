@@ -79,6 +79,10 @@ void run_agent_become(struct arena *arena, const struct run_errand *errand, stri
     strings environment = host_environment();
     vec_each (assignment, command.assignments)
         environment = environment_assign(arena, environment, *assignment);
-    process_become(arena, find_program(arena, errand, command.words.items[0]), command.words,
-                   environment);
+    const int status = process_become(arena, find_program(arena, errand, command.words.items[0]),
+                                      command.words, environment);
+    vec_each (sense, watch.senses)
+        if ((*sense)->fail_to_start)
+            (*sense)->fail_to_start(*sense, status);
+    _exit(status);
 }

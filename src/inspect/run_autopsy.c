@@ -30,7 +30,7 @@ static bool has_failed(const struct journal_reader *reader)
 static bool is_gone(const struct watched_program *program)
 {
     return !program->is_replaced && !program->is_unwatched &&
-           (program->has_exited || !process_status(program->pid).is_alive);
+           (program->has_exited || program->is_doomed || !process_status(program->pid).is_alive);
 }
 
 static bool never_started(const struct watched_program *program)
@@ -57,8 +57,16 @@ static enum hardware hardware_lost(struct arena *arena, const struct journal_rea
     return host_has(arena, hardware, history->variables) ? hardware : HARDWARE_NONE;
 }
 
+static bool stub_hides_card(struct arena *arena, const struct load_history *history)
+{
+    return history->has_stub_driver && host_has(arena, HARDWARE_GPU, history->variables);
+}
+
 bool autopsy_is_needed(struct arena *arena, const struct journal_reader *reader)
 {
+    vec_each (program, reader->programs)
+        if (stub_hides_card(arena, &(*program)->history))
+            return true;
     vec_each (program, reader->programs)
         vec_each (attempt, (*program)->history.attempts)
             if (hardware_lost(arena, reader, &(*program)->history, attempt))
@@ -293,6 +301,9 @@ static struct loading *explain_fallback(struct inquest *inquest, const struct ra
     const struct load_attempt *best = NULL;
     enum hardware lost = HARDWARE_NONE;
     inquest->culprit = NULL;
+    if (stub_hides_card(arena, history))
+        return conclude(arena, diagnose(inquest, start), true, WEIGHT_RISK,
+                        "the job went on without CUDA, though this host has a GPU");
     vec_each (attempt, history->attempts) {
         const enum hardware hardware = hardware_lost(arena, inquest->reader, history, attempt);
         if (hardware && !found)

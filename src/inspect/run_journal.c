@@ -12,6 +12,14 @@ static const char cuda_parts[] = "libcuda.so* libcudart*.so* libcublas*.so* libc
                                  "libcufft*.so* libcusparse*.so* libcusolver*.so* libcurand*.so* "
                                  "libnvrtc*.so* libnccl*.so*";
 
+// MPI looks for CUDA in every job, whether or not the job wants it.
+static bool is_probe_of_mpi(const struct load_attempt *attempt)
+{
+    return attempt && text_matches(path_name(attempt->opener),
+                                   "libmpi*.so* libopen-pal*.so* libmca_* mca_* libuc[mpst]*.so* "
+                                   "libhwloc*.so* libfabric*.so* lib*-fi.so libpsm*.so*");
+}
+
 static const struct gateway {
     const char *stems;
     enum hardware hardware;
@@ -36,6 +44,8 @@ enum hardware journal_hardware_lost(struct arena *arena, const struct journal_re
 {
     const char *stem = library_stem(arena, attempt->name);
     const struct gateway *gateway = gateway_of(stem);
+    if (gateway && gateway->hardware == HARDWARE_GPU && is_probe_of_mpi(attempt))
+        return HARDWARE_NONE;
     return gateway && attempt_may_have_failed(attempt) && !map_get(&reader->arrived, stem) &&
                    !(gateway->substitute && map_get(&reader->arrived, gateway->substitute))
                ? gateway->hardware
@@ -106,10 +116,26 @@ static void count_gateway(struct journal_reader *reader, struct arena *scratch, 
     *slot = (void *)((intptr_t)*slot + change); // NOLINT(performance-no-int-to-ptr)
 }
 
-static void note_name(struct journal_reader *reader, struct load_history *history, const char *path)
+static void note_cuda(struct journal_reader *reader, struct load_history *history,
+                      const struct load_attempt *occasion, const char *path)
 {
-    history->has_cuda |= text_matches(path_name(path), cuda_parts);
-    reader->loads.has_cuda |= history->has_cuda;
+    if (!text_matches(path_name(path), cuda_parts) || is_probe_of_mpi(occasion))
+        return;
+    reader->loads.has_cuda = history->has_cuda = true;
+    history->has_stub_driver |= strstr(path, "/stubs/libcuda.so") != NULL;
+}
+
+static bool is_mpi(const char *path)
+{
+    return mpi_family_of_name(path_name(path)) || text_starts(path_name(path), "libmpi_abi.so");
+}
+
+void journal_assume(struct journal_reader *reader, const struct loading *predicted)
+{
+    vec_each (object, predicted->objects) {
+        reader->loads.has_mpi |= is_mpi(object->name);
+        reader->loads.has_cuda |= text_matches(path_name(object->name), cuda_parts);
+    }
 }
 
 static void add_attempt(struct journal_reader *reader, struct arena *scratch,
@@ -117,7 +143,7 @@ static void add_attempt(struct journal_reader *reader, struct arena *scratch,
 {
     struct arena *arena = program->arena;
     struct load_history *history = &program->history;
-    note_name(reader, history, attempt.name);
+    note_cuda(reader, history, &attempt, attempt.name);
     program->may_fall_back |= gateway_of(library_stem(scratch, attempt.name)) != NULL;
     // A program may try the same file for ever.
     for (size_t i = history->attempts.count; i--;) {
@@ -145,6 +171,9 @@ static void take(struct journal_reader *reader, struct arena *scratch,
         reader->loads.has_exited = true;
         reader->loads.status = entry->number;
     }
+    reader->is_rank_waiting |=
+        entry->pid == reader->journal->held_pid &&
+        (entry->kind == ENTRY_DOOMED || (entry->kind == ENTRY_EXIT && entry->number));
     struct watched_program *program = program_of(reader, entry->pid);
     if (!program)
         return;
@@ -152,14 +181,17 @@ static void take(struct journal_reader *reader, struct arena *scratch,
     struct load_attempt *last = history->attempts.count ? &vec_last(history->attempts) : NULL;
     if (entry->kind == ENTRY_STARTED) {
         history->has_started = true;
+        program->is_doomed = false;
+    } else if (entry->kind == ENTRY_DOOMED) {
+        program->is_doomed = true;
     } else if (entry->kind == ENTRY_ATTEMPT && texts.count == 3) {
         add_attempt(reader, scratch, program,
                     (struct load_attempt){texts.items[0], texts.items[2], texts.items[1],
                                           .words_at = (int64_t)entry->words_written});
     } else if (entry->kind == ENTRY_OBJECT && texts.count) {
-        note_name(reader, history, texts.items[0]);
-        reader->loads.has_mpi |= mpi_family_of_name(path_name(texts.items[0])) ||
-                                 text_starts(path_name(texts.items[0]), "libmpi_abi.so");
+        note_cuda(reader, history, last, texts.items[0]);
+        reader->loads.has_mpi |= is_mpi(texts.items[0]);
+        program->may_fall_back |= history->has_stub_driver;
         count_gateway(reader, scratch, texts.items[0], 1);
         if (last && !last->path)
             last->path = text_copy(program->arena, texts.items[0]);

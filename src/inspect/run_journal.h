@@ -10,7 +10,7 @@ struct watched_program {
     struct arena *arena;
     struct load_history history;
     int pid, status;
-    bool has_exited, is_replaced, is_unwatched;
+    bool has_exited, is_doomed, is_replaced, is_unwatched;
     bool may_fall_back; // it failed to load something for a GPU or a fast network
 };
 
@@ -20,7 +20,8 @@ struct journal_reader {
     int rank_pid;
     uint64_t position, stuck_at;
     VEC(struct watched_program *) programs; // the recent and the suspect ones, oldest first
-    struct map arrived; // the stems of the GPU and network libraries that did load
+    struct map arrived;   // the stems of the GPU and network libraries that did load
+    bool is_rank_waiting; // it is about to fail, once that has been examined
     struct run_loads loads;
 };
 
@@ -29,6 +30,8 @@ struct journal_reader {
 const char *journal_create(struct arena *arena, int rank_pid, struct journal_reader *reader);
 // Returns whether there was anything new.
 bool journal_read(struct journal_reader *reader, bool is_final);
+// Where no loader is heard, the model has to say whether the rank has MPI and CUDA.
+void journal_assume(struct journal_reader *reader, const struct loading *predicted);
 // What is left of the rank's standard error, from that position on.
 const char *journal_words(struct arena *arena, const struct journal_reader *reader, int64_t from);
 

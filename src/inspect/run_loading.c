@@ -32,7 +32,9 @@ struct loading_sense {
     struct errand errand;
     struct examination survey;
     const char *obstacle; // why no loader is heard
+    double busy_at;
     bool has_begun, has_news;
+    bool is_examined, was_exiting; // while the rank waited
     int told_flags;
 };
 
@@ -91,6 +93,15 @@ static void *examination_await(struct arena *arena, struct examination *examinat
     return NULL;
 }
 
+static void examine_command(struct loading_sense *self, const struct files *files)
+{
+    struct sighting *sighting = self->reader.loads.sighting;
+    if (!examination_begin(&self->survey, NICENESS))
+        return;
+    agent_examine(self->arena, &self->errand, files, true, sighting);
+    examination_answer(self->arena, &self->survey, &sighting_record, sighting);
+}
+
 static void begin_survey(struct loading_sense *self)
 {
     struct arena *arena = self->arena;
@@ -98,11 +109,8 @@ static void begin_survey(struct loading_sense *self)
     const struct files *files = agent_locate(arena, &self->errand, sighting);
     self->has_begun = self->has_news = true;
     self->reader.loads.sighting = sighting;
-    if (agent_claims_reading(arena, &self->errand, sighting) &&
-        examination_begin(&self->survey, NICENESS)) {
-        agent_examine(arena, &self->errand, files, true, sighting);
-        examination_answer(arena, &self->survey, &sighting_record, sighting);
-    }
+    if (agent_claims_reading(arena, &self->errand, sighting))
+        examine_command(self, files);
 }
 
 static void await_survey(struct loading_sense *self, double deadline)
@@ -116,15 +124,12 @@ static void await_survey(struct loading_sense *self, double deadline)
     self->has_news = self->sense.is_urgent = true;
 }
 
-static void attend(struct sense *sense, double now)
+// With no history to replay, the command itself is examined again, this time with the driver.
+static bool unwatched_rank_blames_cuda(const struct loading_sense *self)
 {
-    const double busy_pause = 0.02, idle_pause = 0.2;
-    struct loading_sense *self = (struct loading_sense *)sense;
-    if (!self->has_begun)
-        begin_survey(self);
-    await_survey(self, now);
-    const bool is_busy = self->reader.journal && journal_read(&self->reader, false);
-    sense->due = now + (is_busy ? busy_pause : idle_pause);
+    const struct journal_reader *reader = &self->reader;
+    return !reader->loads.is_watched && reader->loads.status &&
+           last_words_blame_cuda(self->arena, journal_words(self->arena, reader, 0));
 }
 
 static void examine_end(struct loading_sense *self)
@@ -132,10 +137,14 @@ static void examine_end(struct loading_sense *self)
     struct arena *arena = self->arena;
     const double deadline = host_clock() + RUN_EXAMINATION_SECONDS;
     struct examination autopsy = {.pipe = -1};
-    if (self->reader.journal && autopsy_is_needed(arena, &self->reader) &&
-        examination_begin(&autopsy, 0))
+    if (autopsy_is_needed(arena, &self->reader) && examination_begin(&autopsy, 0))
         examination_answer(arena, &autopsy, &loading_record,
                            autopsy_perform(arena, &self->reader, self->start, deadline - 1));
+    if (unwatched_rank_blames_cuda(self)) {
+        examination_end(&self->survey);
+        self->errand.spares_driver = false;
+        examine_command(self, files_live(arena));
+    }
     await_survey(self, deadline);
     self->reader.loads.observed = examination_await(arena, &autopsy, &loading_record, deadline);
     if (autopsy.pipe >= 0)
@@ -147,28 +156,69 @@ static void examine_end(struct loading_sense *self)
 static bool is_worth_waiting(struct loading_sense *self)
 {
     const struct run_loads *loads = &self->reader.loads;
-    if (self->reader.journal && autopsy_is_needed(self->arena, &self->reader))
+    if (unwatched_rank_blames_cuda(self) || autopsy_is_needed(self->arena, &self->reader))
         return true;
     return self->survey.pipe >= 0 &&
            (!loads->has_exited || loads->status || loads->has_mpi || loads->sighting->size > 1 ||
             environment_get(self->start->environment, "LD_PRELOAD"));
 }
 
+static void catch_up(struct loading_sense *self, bool is_final)
+{
+    struct run_loads *loads = &self->reader.loads;
+    if (!self->has_begun)
+        begin_survey(self);
+    await_survey(self, 0);
+    if (!self->reader.journal || !journal_read(&self->reader, is_final))
+        return;
+    self->busy_at = host_clock();
+    if (loads->status)
+        loads->names_link_error =
+            last_words_name_link_error(self->arena, journal_words(self->arena, &self->reader, 0));
+}
+
+static void attend(struct sense *sense, double now)
+{
+    const double busy_pause = 0.02, idle_pause = 0.1;
+    struct loading_sense *self = (struct loading_sense *)sense;
+    struct journal_reader *reader = &self->reader;
+    // The news of the last examination has gone out by now.
+    if (self->is_examined)
+        __atomic_store_n(&reader->journal->is_examined, true, __ATOMIC_RELAXED);
+    catch_up(self, false);
+    sense->due = now + (self->busy_at >= now ? busy_pause : idle_pause);
+    if (reader->is_rank_waiting && !self->is_examined) {
+        examine_end(self);
+        self->was_exiting = reader->loads.has_exited;
+        self->is_examined = self->has_news = sense->is_urgent = true;
+        sense->due = now;
+    }
+}
+
 static void note_end(struct loading_sense *self)
 {
-    struct arena *arena = self->arena;
     struct run_loads *loads = &self->reader.loads;
-    attend(&self->sense, host_clock());
-    if (self->reader.journal) {
-        journal_read(&self->reader, true);
-        loads->names_link_error =
-            loads->status &&
-            last_words_name_link_error(arena, journal_words(arena, &self->reader, 0));
-    }
+    catch_up(self, true);
     if (self->obstacle)
-        gaps_add(arena, &loads->gaps, "what is loaded as the job runs", self->obstacle);
-    loads->is_examining = is_worth_waiting(self);
+        gaps_add(self->arena, &loads->gaps, "what is loaded as the job runs", self->obstacle);
+    // A program that seemed doomed may have started after all.
+    if (!self->is_examined || (loads->has_started && !self->was_exiting)) {
+        loads->observed = NULL;
+        loads->is_examining = is_worth_waiting(self);
+    }
     self->has_news = true;
+}
+
+static void nap(void)
+{
+    usleep(1000);
+}
+
+static void fail_to_start(struct sense *sense, int status)
+{
+    struct journal *journal = ((struct loading_sense *)sense)->reader.journal;
+    if (journal)
+        journal_write_exit(journal, getpid(), status, nap);
 }
 
 static void tell(struct sense *sense, struct arena *arena, struct run_rank *news)
@@ -185,6 +235,8 @@ static void tell(struct sense *sense, struct arena *arena, struct run_rank *news
     }
     if (news->has_ended && !loads->is_examining)
         examination_end(&self->survey);
+    if (!loads->is_watched && loads->sighting && loads->sighting->loading)
+        journal_assume(&self->reader, loads->sighting->loading);
     sense->has_more = loads->is_examining;
     const int flags = loads->has_mpi | loads->has_cuda << 1 | loads->is_watched << 2 |
                       loads->has_started << 3 | (int)loads->gaps.count << 4;
@@ -198,7 +250,8 @@ struct sense *run_loading_prepare(struct arena *arena, struct rank_start *start)
 {
     const struct run_errand *errand = start->errand;
     struct loading_sense *self = ARENA_NEW(
-        arena, struct loading_sense, {attend, tell, .file = -1}, arena, start, .survey.pipe = -1,
+        arena, struct loading_sense, {attend, tell, .file = -1, .fail_to_start = fail_to_start},
+        arena, start, .survey.pipe = -1,
         .errand = {errand->token, errand->segment, .words = start->words,
                    .launch_variables = errand->launch_variables, .directory = errand->directory,
                    .search_path = errand->search_path,
@@ -209,6 +262,7 @@ struct sense *run_loading_prepare(struct arena *arena, struct rank_start *start)
         self->obstacle = "the agent cannot make System V shared memory";
         return &self->sense;
     }
+    self->reader.journal->held_pid = errand->launcher || errand->may_use_errors ? start->pid : 0;
     start->command = command_with_variable(arena, start->command, JOURNAL_VARIABLE, journal);
     self->obstacle = rank_start_find_library(arena, "agents/audit", "jobdoctor-audit.so", &library);
     if (!self->obstacle) {

@@ -26,6 +26,8 @@ struct sense {
     double due;     // by host_clock(); INFINITY for never
     bool is_urgent; // it has news that should not wait, as the watcher may soon be killed
     bool has_more;  // after the rank's end: it is to be asked once more, and may then take time
+    // Called in the agent, if the command cannot be started. May be NULL.
+    void (*fail_to_start)(struct sense *sense, int status);
 };
 
 // May change start->command. It must be quick: the rank waits. NULL leaves the sense out.

@@ -9,6 +9,19 @@ static bool has_failed(const struct run_facts *facts)
     return facts->status && facts->end == RUN_ENDED;
 }
 
+// The loader's status comes as well from a program that never starts, and the launcher then kills
+// the other ranks.
+static bool may_have_called_undefined(const struct run_facts *facts)
+{
+    vec_each (rank, facts->ranks) {
+        const struct run_loads *loads = (*rank)->loads;
+        if (loads && (loads->has_exited ? loads->status == LOADER_STATUS && !loads->is_watched
+                                        : loads->is_watched && !loads->has_started))
+            return false;
+    }
+    return facts->status == LOADER_STATUS;
+}
+
 static bool is_borne_out(const struct run_facts *facts, const struct run_loads *loads,
                          const struct fault *fault)
 {
@@ -18,7 +31,7 @@ static bool is_borne_out(const struct run_facts *facts, const struct run_loads *
     if (!fault->is_observed && (went_well || !facts->status || !fault_is_fatal(fault)))
         return false;
     if (fault_is_lazy(fault) && fault_is_fatal(fault))
-        return facts->status == LOADER_STATUS && (fault->is_observed || !loads->has_exited);
+        return (fault->is_observed || !loads->has_exited) && may_have_called_undefined(facts);
     if (fault->is_observed)
         return true;
     if (fault->occasion && !fault_is_of_cuda(fault))
@@ -70,7 +83,12 @@ static struct loading *reconcile(struct arena *arena, const struct run_facts *fa
         predicted->setting->transports.count)
         return kept;
     struct loading *same = as_predicted(arena, predicted->loading, observed);
-    return same ? same : observed;
+    if (same)
+        return same;
+    // Hosts are compared by what their commands load, and not by how far each has come.
+    observed = arena_copy(arena, observed, sizeof *observed);
+    observed->objects = predicted->loading->objects;
+    return observed;
 }
 
 static bool have_ranks_met(const struct run_facts *facts)

@@ -43,7 +43,7 @@ static char *const *terminated_list(struct arena *arena, strings list)
     return list.count ? memcpy(items, list.items, list.count * sizeof *items) : items;
 }
 
-void process_become(struct arena *arena, const char *path, strings words, strings environment)
+int process_become(struct arena *arena, const char *path, strings words, strings environment)
 {
     signal(SIGPIPE, SIG_DFL);
     signal(SIGXFSZ, SIG_DFL);
@@ -52,7 +52,7 @@ void process_become(struct arena *arena, const char *path, strings words, string
         execvpe(path, terminated_list(arena, words), terminated_list(arena, environment));
     int error = errno;
     output_complain("cannot start %s: %s", words.items[0], strerror(error));
-    _exit(error == ENOENT ? NOT_FOUND : CANNOT_EXECUTE);
+    return error == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
 }
 
 // Launchers learn that a rank has ended when its descriptors close.
@@ -135,7 +135,7 @@ bool job_process_start(struct arena *arena, struct job_process *job, const char 
         sigprocmask(SIG_SETMASK, &former, NULL);
         if (filters_errors)
             dup2(ends[1], STDERR_FILENO);
-        process_become(arena, path, words, environment);
+        _exit(process_become(arena, path, words, environment));
     }
     job->errors = ends[0];
     if (filters_errors)

@@ -13,9 +13,8 @@ struct process_status {
 struct process_status process_status(int pid);
 
 // Becomes the program, with the signal settings that jobdoctor has changed put back.
-// If it cannot, it says why and exits as a shell would.
-_Noreturn void process_become(struct arena *arena, const char *path, strings words,
-                              strings environment);
+// If it cannot, it says why and returns the status that a shell would give.
+int process_become(struct arena *arena, const char *path, strings words, strings environment);
 
 // Returns true in a new process that is nobody's child, that no signal to the caller's group
 // reaches, and that holds no descriptor but standard error and `kept`.

@@ -93,7 +93,7 @@ def test_a_missing_version(desk):
 
 
 def test_java(desk):
-    desk.write("app.jar", compile_classes(desk.folder))
+    compile_classes(desk.folder)
     line = f"{JAVA} -Djava.library.path=jni -cp app.jar app.Main"
     dies_of(desk, line, "library-not-found")
     jni_library(desk / "jni/libsolver.so", body="return 42 + dep();", flags=[desk / "lib/libdep.so"])
@@ -177,7 +177,7 @@ def test_the_driver_is_asked_only_about_a_job_that_blames_it(desk):
 @pytest.fixture
 def with_card(desk):
     """Words that run a command with a /dev of its own, where a file stands in for a card."""
-    script = """mkdir -p dev; mount -t tmpfs none dev; touch dev/nvidia0
+    script = """mkdir -p dev; mount -t tmpfs -o mode=755 none dev; touch dev/nvidia0
         for name in null urandom; do touch dev/$name; mount --bind /dev/$name dev/$name; done
         mount --rbind dev /dev; exec "$@" """
     wrapper = ["unshare", "--map-root-user", "--mount", "sh", "-ec", script, "sh"]
@@ -200,6 +200,16 @@ def test_falling_back_from_the_gpu(desk, with_card):
     compile_library(desk / "other/libggml-cuda.so.2", "")
     second_try = program.format("ctypes.CDLL('other/libggml-cuda.so.2')", "")
     is_unblamed(desk, python(second_try), wrapper=with_card)
+
+
+def test_a_stub_in_place_of_the_driver(desk, with_card):
+    """Both are stand-ins."""
+    stub = compile_library(desk / "stubs/libcuda.so.1", "cuInit() { return 34; }")
+    desk.env["LD_LIBRARY_PATH"] = f"{stub.parent}:{build_driver(desk / 'driver')}"
+    cuda_program(desk / "app", "sm_90")
+    desk.is_repaired(dies_of(desk, "./app", "cuda-stub-driver"))
+    report = watch(desk, "sh -c './app || echo on the CPU'", with_card)
+    assert report.alarms == [("warning", "cuda-stub-driver")], report
 
 
 @pytest.mark.parametrize("user", ["library", "program"])

@@ -1,5 +1,6 @@
 """Runs a Desk's or a Job's command lines under `jobdoctor run`."""
 
+import json
 import shlex
 from types import SimpleNamespace
 
@@ -17,6 +18,7 @@ def watch(desk, line, wrapper=()):
     done = jobdoctor("run", "--format=json", "-o", saved, "--", *shlex.split(line), prefix=prefix)
     text = saved.read_text()
     report = Report(SimpleNamespace(returncode=done.returncode, stdout=text, stderr=done.stderr))
+    report.stdout = json.dumps({**report.json, "run": None})
     report.output = done.stdout
     report.alarms = [
         (each["severity"], each["code"])
