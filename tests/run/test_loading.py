@@ -96,7 +96,9 @@ def test_java(desk):
     compile_classes(desk.folder)
     line = f"{JAVA} -Djava.library.path=jni -cp app.jar app.Main"
     dies_of(desk, line, "library-not-found")
-    jni_library(desk / "jni/libsolver.so", body="return 42 + dep();", flags=[desk / "lib/libdep.so"])
+    jni_library(
+        desk / "jni/libsolver.so", body="return 42 + dep();", flags=[desk / "lib/libdep.so"]
+    )
     desk.is_repaired(dies_of(desk, line, "library-not-found"))
     desk.env["LD_LIBRARY_PATH"] = desk / "lib"
     is_unblamed(desk, line)
@@ -204,7 +206,8 @@ def test_falling_back_from_the_gpu(desk, with_card):
 
 def test_a_stub_in_place_of_the_driver(desk, with_card):
     """Both are stand-ins."""
-    stub = compile_library(desk / "stubs/libcuda.so.1", "cuInit() { return 34; }")
+    source = "cuInit() { return 34; } cuDriverGetVersion(int *v) { *v = 13000; }"
+    stub = compile_library(desk / "stubs/libcuda.so.1", source)
     desk.env["LD_LIBRARY_PATH"] = f"{stub.parent}:{build_driver(desk / 'driver')}"
     cuda_program(desk / "app", "sm_90")
     desk.is_repaired(dies_of(desk, "./app", "cuda-stub-driver"))
@@ -216,7 +219,9 @@ def test_a_stub_in_place_of_the_driver(desk, with_card):
 def test_much_static_tls_still_starts(desk, user):
     """Under any audit library, glibc has no room for these."""
     model = "-ftls-model=initial-exec" if user == "library" else "-O0"
-    big = compile_library(desk / "libbig.so", "__thread char big[65536]; use() { big[9]++; }", model)
+    big = compile_library(
+        desk / "libbig.so", "__thread char big[65536]; use() { big[9]++; }", model
+    )
     use = "use();" if user == "library" else "big[9]++;"
     source = f"extern __thread char big[]; main(int n, char **words) {{ {use} puts(words[2]); }}"
     compile_program(desk / "app", source, big, "-Wl,-rpath,$ORIGIN")
