@@ -19,6 +19,10 @@ int __fprintf_chk(FILE *stream, int level, const char *format, ...);
 int __vfprintf_chk(FILE *stream, int level, const char *format, va_list arguments);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
+// musl has neither.
+#pragma weak __vfprintf_chk
+#pragma weak on_exit
+
 static struct journal *journal;
 
 static void nap(void)
@@ -81,7 +85,8 @@ __attribute__((constructor)) static void attach(void)
     const int error = errno;
     next_write(), next_fwrite(), next_fputs(), next_exit();
     const char *value = getenv(JOURNAL_VARIABLE);
-    struct journal *found = value ? shmat((int)journal_read_number(&value), NULL, 0) : NULL;
+    struct journal *found =
+        value && on_exit ? shmat((int)journal_read_number(&value), NULL, 0) : NULL;
     if (found && (intptr_t)found != -1) {
         if (found->key == journal_read_number(&value) && !on_exit(note_exit, NULL))
             journal = found;

@@ -158,6 +158,12 @@ static struct loading *diagnose(struct inquest *inquest, const struct rank_start
     return facts;
 }
 
+static bool is_of_kernels(const struct fault *fault)
+{
+    return fault->kind == FAULT_NO_KERNEL_IMAGE ||
+           (fault->kind == FAULT_DRIVER_TOO_OLD && !fault->name);
+}
+
 // Keeps the faults of CUDA, or the others, with the weight that the evidence gives them.
 static struct loading *conclude(struct arena *arena, struct loading *facts, bool is_of_cuda,
                                 enum weight weight, const char *evidence)
@@ -168,7 +174,7 @@ static struct loading *conclude(struct arena *arena, struct loading *facts, bool
             fault_is_of_cuda(fault) == is_of_cuda && (is_of_cuda || fault_is_fatal(fault)) &&
             fault->kind != FAULT_PTX_ONLY && fault->kind != FAULT_CUDA_MIXED &&
             fault->kind != FAULT_LEGACY_API &&
-            (fault->weight != WEIGHT_REMARK || fault->kind != FAULT_NO_KERNEL_IMAGE);
+            (fault->weight != WEIGHT_REMARK || !is_of_kernels(fault));
         fault->weight = weight;
         fault->is_observed = true;
         if (evidence)
@@ -255,6 +261,9 @@ static struct loading *explain_cuda(struct inquest *inquest, const struct rank_s
     subject->driver = NULL;
     bool is_certain = false, is_likely = false;
     vec_each (fault, facts->faults) {
+        // One of a program's many libraries may lack code for the card, and never be used.
+        if (is_of_kernels(fault) && !fault_is_fatal(fault) && *words)
+            fault->weight = last_words_blame_kernels(arena, words) ? WEIGHT_RISK : WEIGHT_REMARK;
         is_certain |= fault_is_of_cuda(fault) && fault_is_fatal(fault);
         is_likely |= fault_is_of_cuda(fault) && fault->weight == WEIGHT_RISK;
     }
@@ -271,13 +280,18 @@ static struct loading *explain_death(struct inquest *inquest, const struct rank_
 {
     struct arena *arena = inquest->arena;
     const struct watched_program *program = inquest->program;
-    struct loading *facts = program->history.has_cuda ? explain_cuda(inquest, start) : NULL;
-    if (!facts)
-        facts = explain_last_words(inquest, start);
+    struct loading *facts = explain_last_words(inquest, start);
     if (!facts && strstr(journal_words(arena, inquest->reader, 0), "undefined symbol")) {
         inquest->opens_locally = true;
         facts = explain_last_words(inquest, start);
         inquest->opens_locally = false;
+    }
+    const struct fault *first = facts ? facts->faults.items : NULL;
+    if (program->history.has_cuda &&
+        (!first || !fault_is_fatal(first) || text_equal(first->name, "libcuda.so.1"))) {
+        inquest->culprit = NULL;
+        struct loading *of_cuda = explain_cuda(inquest, start);
+        facts = of_cuda ? of_cuda : facts;
     }
     if (facts || program->has_exited)
         return facts;

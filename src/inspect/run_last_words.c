@@ -92,8 +92,20 @@ static strings last_complaint(struct arena *arena, const char *words)
 
 bool last_words_blame_cuda(struct arena *arena, const char *words)
 {
-    return has_any(arena, strings_join(arena, last_complaint(arena, words), "\n"),
-                   "cuda|cuinit|nvidia|gpu|driver|kernel image|ptx");
+    strings all = text_words(arena, strings_join(arena, last_complaint(arena, words), " "), " "),
+            prose = {0};
+    vec_each (word, all)
+        if (!strchr(*word, '/'))
+            vec_push(arena, &prose, *word);
+    return has_any(arena, strings_join(arena, prose, " "), "cuda|cuinit|nvidia|no gpu") ||
+           last_words_blame_kernels(arena, words);
+}
+
+bool last_words_blame_kernels(struct arena *arena, const char *words)
+{
+    return has_any(
+        arena, strings_join(arena, last_complaint(arena, words), "\n"),
+        "kernel image|KernelImage|invalid device function|no_binary|ptx|error 209|error 222");
 }
 
 bool last_words_name_link_error(struct arena *arena, const char *words)

@@ -13,5 +13,7 @@ enum tie {
 enum tie last_words_tie(struct arena *arena, const char *words, const char *asked,
                         const struct fault *fault);
 bool last_words_blame_cuda(struct arena *arena, const char *words);
+// That the card cannot run the program's code.
+bool last_words_blame_kernels(struct arena *arena, const char *words);
 // Such an error may come without any dlopen, when the interpreter finds no file to open.
 bool last_words_name_link_error(struct arena *arena, const char *words);

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from support.cluster import LocalHost
-from support.desk import Desk, advice, compile_library, compile_program, require
+from support.desk import Desk, advice, compile_library, compile_program, require, run
 from support.fake_driver import V100, build_driver
 from support.fatbin import cuda_program
 from support.java import JAVA, compile_classes, jni_library
@@ -173,6 +173,7 @@ def test_the_driver_is_asked_only_about_a_job_that_blames_it(desk):
     cuda_program(desk / "app", "sm_90", more="char *getenv();" + ending)
     is_unblamed(desk, "./app")
     is_unblamed(desk, "env 'SAY=bad mesh' ./app", 1)
+    is_unblamed(desk, "env 'SAY=cannot read /data/cuda/mesh' ./app", 1)
     dies_of(desk, "env 'SAY=no kernel image is available' ./app", "cuda-no-kernel-image")
 
 
@@ -247,6 +248,16 @@ def test_a_static_program(desk):
     assert report.output == "done\n" and "no loader was heard" in report.gaps
 
 
+def test_a_musl_program_still_runs(desk):
+    require("musl-gcc")
+    source = """#include <pthread.h>
+        #include <stdio.h>
+        void *say(void *text) { fputs(text, stdout); }
+        main() { pthread_t t; pthread_create(&t, 0, say, "done"); return pthread_join(t, 0); }"""
+    run("musl-gcc", "-w", "-xc", "-", "-o", desk / "app", input=source)
+    assert is_unblamed(desk, "./app").output == "done"
+
+
 def test_the_users_audit_library_is_kept(desk):
     source = 'la_version(int version) { write(1, "audited\\n", 8); return version; }'
     own = compile_library(desk / "libown.so", source)
@@ -255,7 +266,6 @@ def test_the_users_audit_library_is_kept(desk):
 
 
 def test_a_script_with_many_processes(desk):
-    require("seq")
     script = "for i in $(seq 300); do /bin/true; done; ./app"
     report = watch(desk, f"sh -c '{script}'")
     assert report.errors == ["library-not-found"] and report.stderr.count("ld.so") == 0, report

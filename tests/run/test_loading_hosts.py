@@ -87,3 +87,9 @@ def test_falling_back_from_the_fast_network(job):
     assert report.alarms == [("warning", "library-not-found")], report
     finding = report.only("library-not-found")
     assert finding["hosts"] == ["n2"] and "an RDMA device" in words(finding)
+
+
+def test_slurm_ends_the_step_at_the_first_death(slurm_job):
+    job = slurm_job
+    line = "srun --kill-on-bad-exit --export=NONE -N2 -n2 ./app"
+    job.is_repaired(dies_of(job, line, "library-not-found"), "verified", 2)

@@ -8,6 +8,17 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+// A musl program gets the shim too, and would not start if these were required.
+#pragma weak __pthread_register_cancel
+#pragma weak __pthread_unregister_cancel
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): behind pthread_atfork
+__attribute__((weak)) int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *);
+
+static bool is_glibc(void)
+{
+    return __register_atfork;
+}
+
 enum thread_kind { THREAD_OWN, THREAD_HELPER, THREAD_OPENMP, THREAD_JOINER };
 
 struct birth {
@@ -51,7 +62,8 @@ static void leave_census(void)
 
 static __attribute__((constructor)) void prepare_for_fork(void)
 {
-    pthread_atfork(NULL, NULL, leave_census);
+    if (is_glibc())
+        __register_atfork(NULL, NULL, leave_census, NULL);
 }
 
 static void count(enum thread_kind kind, int change)
@@ -98,6 +110,8 @@ static enum thread_kind kind_of(void *(*start)(void *))
 EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
                             void *(*start)(void *), void *argument)
 {
+    if (!is_glibc())
+        return NEXT(pthread_create)(thread, attributes, start, argument);
     struct birth *birth = malloc(sizeof *birth);
     if (!birth)
         return EAGAIN;
@@ -111,6 +125,8 @@ EXPORTED int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 
 EXPORTED int pthread_join(pthread_t thread, void **result)
 {
+    if (!is_glibc())
+        return NEXT(pthread_join)(thread, result);
     enum thread_kind kind = own_kind == THREAD_OWN ? THREAD_JOINER : THREAD_OWN;
     int error;
     count(kind, 1);
