@@ -66,6 +66,7 @@ system_libraries = [dependency('threads'), cc.find_library('dl', required: false
 shared_module(
   'jobdoctor-shim',
   files('shim/calls.c', 'shim/heap.c', 'shim/modules.c', 'shim/names.c', 'shim/threads.c'),
+  files('../gpu/tracer/redirect.c'),
   files('../audit/ending.c'),
   # Or the compiler would turn the stand-ins for malloc into calls of themselves.
   c_args: '-fno-builtin',
@@ -83,6 +84,7 @@ checker_sources = files(
   'checker/comms.c',
   'checker/completion.c',
   'checker/departures.c',
+  'checker/devices.c',
   'checker/entry.c',
   'checker/failures.c',
   'checker/handles.c',

@@ -101,6 +101,10 @@ static bool explains(const struct run_case *run, const struct mpi_event *cause,
     if (cause->fault <= FAULT_MPI_MISORDERED_COLLECTIVE)
         return fault == FAULT_MPI_UNORDERED_COLLECTIVE || fault == FAULT_MPI_COLLECTIVE_MISMATCH ||
                fault == FAULT_MPI_REJECTED || fault == FAULT_MPI_CRASH;
+    if (cause->fault == FAULT_MPI_GPU_RACE &&
+        (fault == FAULT_MPI_GPU_DOUBT || fault == FAULT_MPI_SEND_MODIFIED ||
+         fault == FAULT_MPI_RECEIVE_MODIFIED || fault == FAULT_MPI_PAYLOAD))
+        return is_same_place || cause->place == event->other_place;
     if (fault == FAULT_MPI_PAYLOAD)
         return (cause->fault == FAULT_MPI_SEND_MODIFIED && cause->place == event->other_place) ||
                ((cause->fault == FAULT_MPI_RECEIVE_MODIFIED || cause->fault == FAULT_MPI_OVERLAP) &&
@@ -173,8 +177,12 @@ void mpi_events_judge(const struct run_case *run, sighted_events events)
 {
     struct arena *arena = run->arena;
     vec_each (process, run->facts->processes) {
-        vec_each (event, (*process)->seen.events)
-            vec_add(arena, &events, *process, *event);
+        vec_each (event, (*process)->seen.events) {
+            struct sighted_event *sighted = vec_add(arena, &events, *process, *event);
+            if (event->fault == FAULT_MPI_DEVICE_BUFFER &&
+                (*process)->seen.phase == PHASE_FINALIZED)
+                sighted->event.fault = FAULT_MPI_DEVICE_BUFFER_SURVIVED;
+        }
         add_ending(run, *process, &events);
     }
     VEC(struct mistake *) mistakes = {0};

@@ -118,11 +118,34 @@ static bool has_rank(numbers ranks, paces among)
     return false;
 }
 
-// One that says why those ranks are slow.
-static struct finding *cause_of(const struct run_case *run, const struct race *race)
+// What the slowest rank did not spend on its own processor, in seconds.
+struct delays {
+    double starved, on_card;
+};
+
+static struct delays delays_of(const struct run_case *run, const struct run_news *slowest)
+{
+    struct delays delays = {0};
+    vec_each (rank, run->facts->ranks) {
+        const struct cpu_use *cpu = (*rank)->cpu;
+        if ((*rank)->rank != slowest->rank || !text_equal((*rank)->host, slowest->host))
+            continue;
+        if (cpu && cpu->cpus.count)
+            delays.starved = cpu->lost + cpu->stolen / (double)cpu->cpus.count;
+        if ((*rank)->gpu)
+            vec_each (trace, (*rank)->gpu->processes)
+                delays.on_card += trace->waiting_seconds;
+    }
+    return delays;
+}
+
+// One that says why those ranks are slow. A little starvation does not explain a large delay.
+static struct finding *cause_of(const struct run_case *run, const struct race *race,
+                                bool is_starved)
 {
     vec_each (finding, run->report->findings)
         if (finding->share > 0 && has_rank(finding->ranks, race->slow) &&
+            (is_starved || !text_starts(finding->code, "cpu-")) &&
             (finding->blame != BLAME_APPLICATION || !has_rank(finding->ranks, race->waiting)))
             return finding;
     return NULL;
@@ -142,28 +165,26 @@ struct diagnosis {
 };
 
 static struct diagnosis diagnose(const struct run_case *run, const struct race *race,
-                                 struct loss loss)
+                                 struct loss loss, struct delays delays)
 {
     struct arena *arena = run->arena;
     const struct run_news *slowest = race->slow.items[0].seen;
-    double on_card = 0;
-    vec_each (rank, run->facts->ranks) {
-        if ((*rank)->rank != slowest->rank || !text_equal((*rank)->host, slowest->host))
-            continue;
-        if ((*rank)->gpu)
-            vec_each (trace, (*rank)->gpu->processes)
-                on_card += trace->waiting_seconds;
-    }
+    if (delays.starved > loss.seconds / 2)
+        return (struct diagnosis){
+            BLAME_UNKNOWN,
+            text_format(arena, "rank %lld was ready to run, and had no processor, for %.1f s",
+                        (long long)slowest->rank, delays.starved),
+            "look for other work on its processors, and at how the ranks are bound"};
     if (are_whole_hosts(race, loss.hosts))
         return (struct diagnosis){
             BLAME_UNKNOWN, "no rank that waits shares a host with a slow one",
             "run again with the hosts in another order: if the same host is slow, it is the "
             "machine, and if the same ranks are, they have more work"};
-    if (on_card > loss.seconds / 2)
+    if (delays.on_card > loss.seconds / 2)
         return (struct diagnosis){
             BLAME_UNKNOWN,
             text_format(arena, "rank %lld waited %.1f s for its card", (long long)slowest->rank,
-                        on_card),
+                        delays.on_card),
             "run again with CUDA_VISIBLE_DEVICES in another order: if the same card is slow, it "
             "is the machine, and if the same ranks are, they have more work"};
     return (struct diagnosis){BLAME_APPLICATION, "other ranks on the same host kept pace",
@@ -196,8 +217,9 @@ void mpi_slow_rank_judge(const struct run_case *run, run_processes ranks)
         return;
     vec_each (pace, race.slow)
         strings_add_new(arena, &loss.hosts, pace->seen->host);
-    const struct diagnosis diagnosis = diagnose(run, &race, loss);
-    struct finding *cause = cause_of(run, &race);
+    const struct delays delays = delays_of(run, slowest->seen);
+    const struct diagnosis diagnosis = diagnose(run, &race, loss, delays);
+    struct finding *cause = cause_of(run, &race, delays.starved > loss.seconds / 2);
     loss.blame = diagnosis.blame;
     struct finding *finding = cause ? cause : run_case_add_loss(run, loss, diagnosis.cure);
     numbers waiting = numbers_of(arena, race.waiting);

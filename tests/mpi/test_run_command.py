@@ -110,12 +110,10 @@ def test_the_users_preload_is_kept(openmpi, way):
     assert (message["sent"]["values"][:5], message["arrived"]["values"][:5]) == ("0 0 0", "0 8 0")
 
 
-def test_device_memory_is_never_read(openmpi):
-    flags = ["-DDRIVER", "-shared", "-fPIC", "device_memory.c"]
-    driver = openmpi.builder.build("libcuda.so.1", "mpicc.openmpi", *flags)
-    program = openmpi.builder.build("device", "mpicc.openmpi", "device_memory.c", driver)
-    report = openmpi.run([*openmpi.launch(), program])
-    assert (report.status, report.findings) == (0, []) and "device memory" in gaps(report)
+def test_a_function_that_the_library_lacks_is_not_found(local):
+    program = local.builder.build(f"newer.{local.mpi}", f"mpicc.{local.mpi}", "newer_functions.c")
+    report = local.run([*local.launch(), program])
+    assert (report.output, report.findings) == ("2 1\n" * 2, []), report
 
 
 def test_a_program_with_address_sanitizer_still_runs(openmpi):

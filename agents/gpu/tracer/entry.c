@@ -24,6 +24,11 @@ int64_t tracer_clock(void)
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+bool tracer_is_tracing(void)
+{
+    return is_tracing;
+}
+
 static void give_reason(const char *why)
 {
     snprintf(board->untraced, sizeof board->untraced, "%s", why);
@@ -151,6 +156,7 @@ int InitializeInjection(void)
         if (obstacle)
             give_reason(obstacle);
         pthread_mutex_unlock(&lock);
+        pending_start();
         start_thread();
         atexit(end);
     }

@@ -21,6 +21,10 @@ shared_module(
     'cupti.c',
     'entry.c',
     'kernels.c',
+    'pending.c',
+    'pending_driver.c',
+    'pending_order.c',
+    'pending_work.c',
     'redirect.c',
     'rivals.c',
     'sites.c',
@@ -31,3 +35,14 @@ shared_module(
   link_args: '-Wl,-z,nodelete',
   kwargs: preloaded,
 )
+
+if cmocka.found()
+  program = executable(
+    'test_pending',
+    files('../../mpi/shim/names.c', 'pending.c', 'pending_order.c', 'pending_work.c', 'test_pending.c'),
+    include_directories: include_directories('../../mpi', '../../../tests/unit'),
+    dependencies: [gpu_base, cmocka] + system_libraries,
+    build_by_default: false,
+  )
+  test('pending', program)
+endif

@@ -12,6 +12,7 @@
 struct changes {
     struct redirection *items;
     size_t count;
+    uintptr_t lowest, highest; // of the real functions
     bool has_failed;
 };
 
@@ -33,7 +34,7 @@ static int protection_at(const struct dl_phdr_info *file, uintptr_t address)
     return protection;
 }
 
-static bool overwrite(const struct dl_phdr_info *file, ElfW(Addr) *slot, uintptr_t value)
+static bool overwrite(const struct dl_phdr_info *file, ElfW(Addr) * slot, uintptr_t value)
 {
     const int protection = protection_at(file, (uintptr_t)slot);
     void *page = (void *)((uintptr_t)slot & -(uintptr_t)getpagesize());
@@ -69,7 +70,9 @@ static void rebind(const struct dl_phdr_info *file, struct changes *changes, Elf
     const size_t count = table ? dynamic_value(file, size_tag) / sizeof *table : 0;
     for (size_t i = first; i < count; i++) {
         ElfW(Addr) *slot = (void *)(file->dlpi_addr + table[i].r_offset);
-        for (size_t k = 0; ELF64_R_SYM(table[i].r_info) && k < changes->count; k++)
+        if (!ELF64_R_SYM(table[i].r_info) || *slot < changes->lowest || *slot > changes->highest)
+            continue;
+        for (size_t k = 0; k < changes->count; k++)
             if (changes->items[k].real && *slot == (uintptr_t)changes->items[k].real)
                 changes->has_failed |=
                     !overwrite(file, slot, (uintptr_t)changes->items[k].stand_in);
@@ -81,11 +84,13 @@ static int change_file(struct dl_phdr_info *file, size_t size, void *context)
     struct changes *changes = context;
     bool is_library = false;
     (void)size;
-    for (struct redirection *item = changes->items; item < changes->items + changes->count; item++) {
+    for (struct redirection *item = changes->items; item < changes->items + changes->count;
+         item++) {
         if (item->real && protection_at(file, (uintptr_t)item->real) >= 0) {
             is_library = true;
-            changes->has_failed |= !overwrite(file, &((ElfW(Sym) *)item->symbol)->st_value,
-                                              (uintptr_t)item->stand_in - file->dlpi_addr);
+            changes->has_failed |=
+                !overwrite(file, &((ElfW(Sym) *)item->symbol)->st_value,
+                           item->stand_in ? (uintptr_t)item->stand_in - file->dlpi_addr : 0);
         }
     }
     if (!is_library) {
@@ -99,15 +104,18 @@ static int change_file(struct dl_phdr_info *file, size_t size, void *context)
 
 bool redirect(void *library, struct redirection *items, size_t count)
 {
+    struct changes changes = {items, count, UINTPTR_MAX};
     for (struct redirection *item = items; item < items + count; item++) {
         Dl_info found;
         item->real = dlsym(library, item->name);
         if (item->real && (!dladdr1(item->real, &found, &item->symbol, RTLD_DL_SYMENT) ||
                            !item->symbol || strcmp(found.dli_sname, item->name) != 0))
             return false;
+        const uintptr_t real = (uintptr_t)item->real;
+        changes.lowest = real && real < changes.lowest ? real : changes.lowest;
+        changes.highest = real > changes.highest ? real : changes.highest;
     }
     dlerror();
-    struct changes changes = {items, count};
     dl_iterate_phdr(change_file, &changes);
     return !changes.has_failed;
 }

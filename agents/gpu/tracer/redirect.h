@@ -6,7 +6,7 @@
 
 struct redirection {
     const char *name;
-    void *stand_in;
+    void *stand_in;      // NULL takes the function away
     void *real, *symbol; // filled in; NULL if the library has no such function
 };
 

@@ -13,6 +13,7 @@ extern struct gpu_board *board;
 // entry.c
 // Stops tracing for good, and leaves CUPTI free for another user.
 void tracer_withdraw(const char *why);
+bool tracer_is_tracing(void);
 
 // announce.c: gives the watcher a new board. NULL if there is no watcher.
 struct gpu_board *announce(void);
@@ -41,6 +42,9 @@ void activity_stop(void);
 // kernels.c
 void kernels_note_module(const char *cubin, size_t size);
 void kernels_add(const char *name, int64_t time);
+
+// pending.c: what the MPI checker needs to know.
+void pending_start(void);
 
 // rivals.c: the program's own use of CUPTI comes first.
 bool rival_may_have_started(void);

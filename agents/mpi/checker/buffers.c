@@ -1,5 +1,6 @@
 #include "checker/buffers.h"
 
+#include "checker/devices.h"
 #include "checker/report.h"
 
 #include <stdio.h>
@@ -7,13 +8,6 @@
 enum { NULL_PAGE = 4096, MOST_HOLDS_COMPARED = 64, MOST_RANGES = 256 };
 
 static struct hold *newest;
-
-static void bounds_of(const struct data *data, char **lowest, char **highest)
-{
-    int64_t reach = (data->count - 1) * data->type->extent;
-    *lowest = data->buffer + data->type->lowest + (reach < 0 ? reach : 0);
-    *highest = data->buffer + data->type->highest + (reach > 0 ? reach : 0);
-}
 
 struct ranges {
     const char *buffer;
@@ -66,8 +60,8 @@ void buffers_check_apart(struct call *call, const struct data *sent, const struc
     char *lowest[2], *highest[2];
     if (!data_bytes(sent) || !data_bytes(received))
         return;
-    bounds_of(sent, &lowest[0], &highest[0]);
-    bounds_of(received, &lowest[1], &highest[1]);
+    data_bounds(sent, &lowest[0], &highest[0]);
+    data_bounds(received, &lowest[1], &highest[1]);
     if (lowest[0] < highest[1] && lowest[1] < highest[0] && overlap(call, sent, received))
         report_call(call, FAULT_MPI_OVERLAP, NULL, "its send and receive buffers overlap");
 }
@@ -75,7 +69,7 @@ void buffers_check_apart(struct call *call, const struct data *sent, const struc
 static void check_against_holds(struct call *call, const struct data *data, enum use use)
 {
     char *lowest, *highest;
-    bounds_of(data, &lowest, &highest);
+    data_bounds(data, &lowest, &highest);
     int left = MOST_HOLDS_COMPARED;
     for (const struct hold *hold = newest; hold && left--; hold = hold->older) {
         if (lowest < hold->highest && hold->lowest < highest &&
@@ -152,13 +146,15 @@ static bool read_alone(struct call *call, const struct side *side, int64_t repea
     if (!data->type || !data_bytes(data))
         return data->type;
     char *lowest, *highest;
-    bounds_of(data, &lowest, &highest);
+    data_bounds(data, &lowest, &highest);
     if (data->buffer == MPI_IN_PLACE)
         return report_invalid(call, "the %s buffer is MPI_IN_PLACE, which is not allowed there",
                               role);
     // MPI_BOTTOM is null too, but comes with a type that holds addresses.
     if (!data->buffer && (uintptr_t)lowest < NULL_PAGE)
         return report_invalid(call, "the %s buffer is a null pointer", role);
+    if (devices_may_hold(lowest))
+        devices_check_reach(call, lowest, use != USE_READ);
     check_size(call, data, highest - data->buffer, use);
     return true;
 }
@@ -175,6 +171,8 @@ bool buffer_read(struct call *call, const struct side *side, int64_t repeats, en
         return false;
     if (newest && data_bytes(data))
         check_against_holds(call, data, use);
+    if (!call_is(call, IS_PERSISTENT))
+        devices_check_race(call->site, data, use != USE_READ);
     return true;
 }
 
@@ -190,7 +188,7 @@ void hold_begin(struct hold *hold, const struct site *site, const struct data *d
     hold->watched = 0;
     hold->changed = 0;
     data->type->references++;
-    bounds_of(data, &hold->lowest, &hold->highest);
+    data_bounds(data, &hold->lowest, &hold->highest);
     hold->newer = NULL;
     hold->older = newest;
     if (newest)

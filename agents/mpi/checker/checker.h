@@ -168,6 +168,8 @@ const struct call *checker_current_call(void);
 // Zeroed. Ends the process if there is no memory.
 void *checker_allocate(size_t size) __attribute__((returns_nonnull, malloc));
 double checker_clock(void);
+// Whether any of these space-separated variables is set, and not to 0.
+bool checker_sees_switch(const char *variables);
 
 // Objects of one type that come and go too fast for malloc. They are not cleared.
 #define POOL_TAKE(pool)                                                                            \

@@ -1,4 +1,5 @@
 // The calls that take requests: wait, test, start, cancel and free.
+#include "checker/devices.h"
 #include "checker/handles.h"
 #include "checker/report.h"
 #include "checker/requests.h"
@@ -259,6 +260,13 @@ int handle_complete(struct call *call)
     return error;
 }
 
+static void start_again(const struct call *call, struct operation *operation)
+{
+    if (operation->data.type)
+        devices_check_race(call->site, &operation->data, operation->kind == OPERATION_RECEIVE);
+    operation_start(operation, true);
+}
+
 int handle_start(struct call *call)
 {
     struct operation *few[FEW];
@@ -273,7 +281,7 @@ int handle_start(struct call *call)
             report_call(call, FAULT_MPI_REQUEST, operation->site, "the request is %s",
                         operation->is_persistent ? "already active" : "not persistent");
         else if (operation)
-            operation_start(operation, true);
+            start_again(call, operation);
     }
     int error = call_forward(call);
     for (int i = 0; i < batch.count; i++) {

@@ -41,6 +41,17 @@ double checker_clock(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+bool checker_sees_switch(const char *variables)
+{
+    char name[64];
+    for (int length; sscanf(variables, "%63s%n", name, &length) == 1; variables += length) {
+        const char *value = getenv(name);
+        if (value && *value && strcmp(value, "0") != 0)
+            return true;
+    }
+    return false;
+}
+
 static void end_thread(void *context)
 {
     struct thread *thread = context;

@@ -1,4 +1,5 @@
 // From MPI_Init to MPI_Finalize.
+#include "checker/devices.h"
 #include "checker/failures.h"
 #include "checker/handles.h"
 #include "checker/notes.h"
@@ -79,6 +80,7 @@ int handle_init(struct call *call)
         messages_prepare();
         claims_prepare();
         overlap_prepare();
+        devices_prepare();
         checker.is_together = is_on_every_rank();
         board->phase = PHASE_MEETING;
         if (checker.is_together)

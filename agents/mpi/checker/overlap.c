@@ -9,19 +9,12 @@
 static bool may_move_unattended;
 static double last_wait_ended;
 
-static bool is_switched_on(const char *variable)
-{
-    const char *value = getenv(variable);
-    return value && *value && strcmp(value, "0") != 0;
-}
-
 void overlap_prepare(void)
 {
-    may_move_unattended = !access("/dev/infiniband", F_OK) || !access("/sys/class/cxi", F_OK) ||
-                          is_switched_on("MPIR_CVAR_ASYNC_PROGRESS") ||
-                          is_switched_on("MPICH_ASYNC_PROGRESS") ||
-                          is_switched_on("I_MPI_ASYNC_PROGRESS") ||
-                          is_switched_on("OMPI_MCA_btl_tcp_progress_thread");
+    may_move_unattended =
+        !access("/dev/infiniband", F_OK) || !access("/sys/class/cxi", F_OK) ||
+        checker_sees_switch("MPIR_CVAR_ASYNC_PROGRESS MPICH_ASYNC_PROGRESS I_MPI_ASYNC_PROGRESS "
+                            "OMPI_MCA_btl_tcp_progress_thread");
 }
 
 // Returns whether any differs from before. The head of a message comes unasked, and shows nothing.

@@ -1,11 +1,10 @@
 #include "checker/payload.h"
 
+#include "checker/devices.h"
 #include "checker/hash.h"
 #include "checker/report.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
@@ -37,59 +36,12 @@ bool memory_is_mapped(const void *address)
     return is_mapped;
 }
 
-static struct {
-    unsigned long long loads;
-    const char *cuda_path;
-    int (*cuda_attribute)(void *value, int attribute, uintptr_t address);
-    bool has_other_runtime;
-} devices;
-
-static int look_for_runtime(struct dl_phdr_info *info, size_t size, void *is_first)
-{
-    (void)size;
-    if (*(bool *)is_first && info->dlpi_adds == devices.loads)
-        return 1;
-    *(bool *)is_first = false;
-    devices.loads = info->dlpi_adds;
-    if (module_is_among(info->dlpi_name, "libcuda.so"))
-        devices.cuda_path = info->dlpi_name;
-    devices.has_other_runtime |= module_is_among(info->dlpi_name, "libamdhip64 libze_loader");
-    return 0;
-}
-
-static bool is_on_device(const char *address)
-{
-    enum { MEMORY_TYPE = 2, HOST_MEMORY = 1 };
-    unsigned type = HOST_MEMORY;
-    char byte;
-    // This query neither needs nor makes a context.
-    if (devices.cuda_attribute && !devices.cuda_attribute(&type, MEMORY_TYPE, (uintptr_t)address) &&
-        type != HOST_MEMORY)
-        return true;
-    return devices.has_other_runtime &&
-           process_vm_readv(getpid(), &(struct iovec){&byte, 1}, 1,
-                            &(struct iovec){(void *)address, 1}, 1, 0) != 1;
-}
-
 bool payload_is_readable(const struct data *data)
 {
-    enum { REGION_BITS = 21, REGIONS = 64 };
-    static uintptr_t host_regions[REGIONS]; // seen while no device runtime was loaded
     const char *address = data->buffer + data->type->lowest;
-    uintptr_t region = (uintptr_t)address >> REGION_BITS;
     if (data->type->is_opaque)
         return false;
-    if (!devices.cuda_attribute && !devices.has_other_runtime) {
-        if (host_regions[region % REGIONS] == region)
-            return true;
-        host_regions[region % REGIONS] = region;
-        dl_iterate_phdr(look_for_runtime, &(bool){true});
-        void *cuda = devices.cuda_path ? dlopen(devices.cuda_path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        devices.cuda_path = NULL;
-        if (cuda)
-            devices.cuda_attribute = dlsym(cuda, "cuPointerGetAttribute");
-    }
-    if (!is_on_device(address))
+    if (!devices_may_hold(address) || !devices_hold(address))
         return true;
     report_gap("the contents of some messages", "they are in device memory");
     return false;

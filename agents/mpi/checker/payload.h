@@ -15,6 +15,13 @@ static inline int64_t data_bytes(const struct data *data)
     return data->count * data->type->size;
 }
 
+static inline void data_bounds(const struct data *data, char **lowest, char **highest)
+{
+    int64_t reach = (data->count - 1) * data->type->extent;
+    *lowest = data->buffer + data->type->lowest + (reach < 0 ? reach : 0);
+    *highest = data->buffer + data->type->highest + (reach > 0 ? reach : 0);
+}
+
 void payload_prepare(void);
 bool memory_is_mapped(const void *address);
 bool payload_is_readable(const struct data *data);

@@ -1,5 +1,6 @@
 // Every MPI function in the table, under both its names: Fortran bindings call PMPI_ directly.
 // The first call finds the process's real MPI and loads the checker for its ABI.
+#include "../../gpu/tracer/redirect.h"
 #include "shim/shim.h"
 
 #include <dlfcn.h>
@@ -66,6 +67,23 @@ static const char *abi_of(const char *path)
                                                  : NULL;
 }
 
+// A program that is built for several versions of MPI, as mpi4py's wheels are, calls a newer
+// function if it is there. It must not find a stand-in with nothing behind it.
+static void withdraw_missing(const char *own_path, const char *mpi_path)
+{
+    static struct redirection missing[2 * FUNCTION_COUNT];
+    void *own = dlopen(own_path, RTLD_LAZY | RTLD_NOLOAD);
+    void *mpi = dlopen(mpi_path, RTLD_LAZY | RTLD_NOLOAD);
+    size_t count = 0;
+    for (int i = 0; i < 2 * FUNCTION_COUNT && own && mpi; i++) {
+        const char *name = names[i / 2] + i % 2;
+        if (!dlsym(mpi, name) && !dlsym(RTLD_NEXT, name))
+            missing[count++].name = name;
+    }
+    if (count)
+        redirect(own, missing, count);
+}
+
 static void load_checker(void)
 {
     static struct shim shim = {
@@ -74,8 +92,10 @@ static void load_checker(void)
     struct module mpi, own;
     // A function that no profiling tool would replace.
     void *sign = find_next("PMPI_Get_library_version");
-    const char *abi = sign && shim_module_at(sign, &mpi) ? abi_of(mpi.path) : NULL;
-    const char *slash = abi && shim_module_at(names, &own) ? strrchr(own.path, '/') : NULL;
+    if (!sign || !shim_module_at(sign, &mpi) || !shim_module_at(names, &own))
+        return;
+    withdraw_missing(own.path, mpi.path);
+    const char *abi = abi_of(mpi.path), *slash = abi ? strrchr(own.path, '/') : NULL;
     if (slash) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%.*s/jobdoctor-%s.so", (int)(slash - own.path), own.path, abi);
