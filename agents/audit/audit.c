@@ -5,7 +5,7 @@
 #include "static_tls.h"
 
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -148,7 +148,7 @@ static bool is_last_place_in_vain(const char *path)
     return KERNEL(faccessat, AT_FDCWD, path, F_OK) < 0;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): as in link.h
+// NOLINTNEXTLINE(readability-*-parameter*): as in link.h
 EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 {
     if (journal && flag == LA_SER_DEFAULT && !has_started && is_last_place_in_vain(name)) {
@@ -163,7 +163,7 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
     return (char *)name;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): as in link.h
+// NOLINTNEXTLINE(readability-*-parameter*): as in link.h
 EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t space, uintptr_t *cookie)
 {
     (void)cookie;
@@ -178,7 +178,7 @@ EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t space, uintptr_t *c
     return 0;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): as in link.h
+// NOLINTNEXTLINE(readability-*-parameter*): as in link.h
 EXPORTED void la_activity(uintptr_t *cookie, unsigned flag)
 {
     if (flag == LA_ACT_ADD)

@@ -12,7 +12,7 @@ if host_machine.cpu_family() in ['x86_64', 'aarch64']
     'jobdoctor-audit',
     files('audit.c', 'static_tls.c'),
     c_args: ['-ffreestanding', '-fno-stack-protector']
-    + cc.get_supported_arguments('-fno-tree-loop-distribute-patterns', '-mno-outline-atomics'),
+    + cc.get_supported_arguments('-mno-outline-atomics'),
     link_args: ['-nostdlib', '-Wl,-z,defs'],
     kwargs: preloaded,
   )
