@@ -33,6 +33,13 @@ static bool is_gone(const struct watched_program *program)
            (program->has_exited || program->is_doomed || !process_status(program->pid).is_alive);
 }
 
+// The least that ties a silent program's failure to the rank's.
+static bool gave_rank_its_status(const struct inquest *inquest)
+{
+    return inquest->program->has_exited &&
+           inquest->program->status == inquest->reader->loads.status;
+}
+
 static bool never_started(const struct watched_program *program)
 {
     return !program->history.has_started && is_gone(program);
@@ -234,7 +241,7 @@ static struct loading *explain_last_words(struct inquest *inquest, const struct 
             is_tied |= last_words_tie(arena, words, attempt->name, fault) == TIE_LAST;
         // Interpreters always say why they end. Others may say it where it is not heard.
         const bool is_last_act = i + 1 == history->attempts.count && !*words &&
-                                 inquest->program->has_exited && !*attempt->opener &&
+                                 gave_rank_its_status(inquest) && !*attempt->opener &&
                                  !text_matches(path_name(history->program), "python* java");
         if (!is_tied && !is_last_act)
             continue;
@@ -254,7 +261,7 @@ static struct loading *explain_cuda(struct inquest *inquest, const struct rank_s
     struct subject *subject = &inquest->subject;
     const char *words = journal_words(arena, inquest->reader, 0);
     const bool is_blamed = last_words_blame_cuda(arena, words);
-    if (!is_blamed && (*words || !inquest->program->has_exited))
+    if (!is_blamed && (*words || !gave_rank_its_status(inquest)))
         return NULL;
     subject->driver = ARENA_NEW(arena, struct driver_answers, arena, subject->deadline);
     struct loading *facts = diagnose(inquest, start);

@@ -33,7 +33,7 @@ static bool is_borne_out(const struct run_facts *facts, const struct run_loads *
     if (fault_is_lazy(fault) && fault_is_fatal(fault))
         return (fault->is_observed || !loads->has_exited) && may_have_called_undefined(facts);
     if (fault->is_observed)
-        return true;
+        return !fault_is_fatal(fault) || facts->status || loads->status;
     if (fault->occasion && !fault_is_of_cuda(fault))
         return loads->is_watched ? loads->names_link_error && !loads->observed &&
                                        (fault->is_opened || fault->kind == FAULT_METHOD_MISSING)

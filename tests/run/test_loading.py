@@ -163,6 +163,7 @@ def test_cuda_causes(desk, driver, code):
     desk.env["LD_LIBRARY_PATH"] = build_driver(desk / "driver", **driver)
     cuda_program(desk / "app", "sm_90")
     dies_of(desk, "./app", code)
+    is_unblamed(desk, "sh -c './app 2>/dev/null; echo bad mesh >&2; exit 3'", 3)
 
 
 def test_the_driver_is_asked_only_about_a_job_that_blames_it(desk):
