@@ -102,8 +102,13 @@ static int change_file(struct dl_phdr_info *file, size_t size, void *context)
 
 // NOLINTEND(performance-no-int-to-ptr)
 
+// musl lacks it, and the shim must not keep a musl program from starting.
+#pragma weak dladdr1
+
 bool redirect(void *library, struct redirection *items, size_t count)
 {
+    if (!dladdr1)
+        return false;
     struct changes changes = {items, count, UINTPTR_MAX};
     for (struct redirection *item = items; item < items + count; item++) {
         Dl_info found;
