@@ -101,6 +101,8 @@ static bool explains(const struct run_case *run, const struct mpi_event *cause,
     if (cause->fault <= FAULT_MPI_MISORDERED_COLLECTIVE)
         return fault == FAULT_MPI_UNORDERED_COLLECTIVE || fault == FAULT_MPI_COLLECTIVE_MISMATCH ||
                fault == FAULT_MPI_REJECTED || fault == FAULT_MPI_CRASH;
+    if (cause->fault == FAULT_MPI_DEVICE_BUFFER && fault == FAULT_MPI_GPU_DOUBT)
+        return is_same_place;
     if (cause->fault == FAULT_MPI_GPU_RACE &&
         (fault == FAULT_MPI_GPU_DOUBT || fault == FAULT_MPI_SEND_MODIFIED ||
          fault == FAULT_MPI_RECEIVE_MODIFIED || fault == FAULT_MPI_PAYLOAD))

@@ -1,4 +1,4 @@
-"""Device memory in MPI calls, with a stand-in for the driver. test_real_cuda.py has the real one."""
+"""Device memory in MPI calls, with a stand-in for the driver."""
 
 import pytest
 

@@ -219,4 +219,4 @@ def test_mistakes_under_srun(slurm_job, builder):
     launch = ["srun", "--label", "--mpi=pmix", "-N3", "-n3"]
     report = runner.run([*launch, builder.cases("openmpi"), "single", "wrong", *names(SURVIVED)])
     assert_found(report, SURVIVED)
-    assert report.stderr.startswith("error["), report.stderr
+    assert report.stderr.startswith("verdict: the application is at fault\nerror["), report.stderr

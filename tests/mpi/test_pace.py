@@ -42,6 +42,13 @@ def slow_link(hosts):
         hosts.place.on(host, *queue, "del", "dev", "eth0", "root")
 
 
+def test_time_in_an_unmodelled_call_outlives_a_kill(openmpi):
+    report = openmpi.cases("killed_while_awaited")
+    sites = {site["name"]: site for site in report.run["time"]["sites"]}
+    assert report.status == 137 and sites["MPI_File_set_view"]["count"] == 1, report
+    assert sites["MPI_File_set_view"]["seconds"] > 0
+
+
 def test_one_rank_has_more_work(local):
     report = local.cases("uneven_work", ranks=3)
     finding = slow_rank(report)

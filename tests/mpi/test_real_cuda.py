@@ -1,4 +1,4 @@
-"""CUDA with MPI on a real card."""
+"""CUDA with MPI on a real card, with nvcc and an Open MPI that is not CUDA-aware."""
 
 import os
 import subprocess
@@ -16,6 +16,13 @@ RACES = """wrong_stream event_too_early streams_not_joined default_stream_does_n
 HEALTHY = ["halo_beside_kernel", "send_during_upload", "graph_and_callback"]
 
 
+@pytest.fixture
+def openmpi(openmpi):
+    """The driver and the launcher may need this machine's settings."""
+    openmpi.env = {**os.environ, **openmpi.env}
+    return openmpi
+
+
 def on_mpi(report):
     found = [each for each in report.findings if each["code"].startswith("mpi-")]
     return [(each["code"], each["severity"], lines_of(each)) for each in found]
@@ -24,7 +31,9 @@ def on_mpi(report):
 def run_cases(runner, mode, *names):
     flags = subprocess.check_output(["mpicc.openmpi", "--showme"], text=True).split()
     flags = [flag for flag in flags if flag[:2] in ("-I", "-L", "-l")]
-    program = runner.builder.build("cuda", "nvcc", "-g", "-arch=native", "main.c", "cuda.cu", *flags)
+    program = runner.builder.build(
+        "cuda", "nvcc", "-g", "-arch=native", "main.c", "cuda.cu", *flags
+    )
     return runner.run([*runner.launch(), program, "single", mode, *names])
 
 
@@ -44,8 +53,6 @@ def test_correct_twins(openmpi):
 
 def test_a_device_pointer_is_the_one_cause_of_its_crash(openmpi):
     report = run_cases(openmpi, "wrong", "device_pointer")
-    if not report.run["status"]:
-        pytest.skip("this MPI is CUDA-aware")
     lines = marked_lines("cuda.cu", "device_pointer")
     assert on_mpi(report) == [("mpi-device-buffer", "error", lines)], report
 
@@ -56,5 +63,5 @@ def test_a_device_pointer_is_the_one_cause_of_its_crash(openmpi):
 def test_cupy_with_mpi4py(openmpi, way, code):
     python = os.environ.get("JOBDOCTOR_TEST_PYTHON") or pytest.skip("needs JOBDOCTOR_TEST_PYTHON")
     report = openmpi.run([*openmpi.launch(), python, PROGRAMS / "cupy_ranks.py", way])
-    errors = [each[0] for each in on_mpi(report) if each[1] == "error" or not code]
-    assert errors == ([code] if code else []), report
+    assert [each[:2] for each in on_mpi(report)] == ([(code, "error")] if code else []), report
+    assert report.output == ("" if way == "device" else "finished\n")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -62,7 +63,7 @@ def test_wrong_usage(arguments, message):
 def test_the_text_report_goes_to_standard_error(openmpi):
     done = jobdoctor("run", *openmpi.cases_command(["int_as_float"], True), prefix=openmpi.prefix())
     assert (done.returncode, done.stdout) == (1, "finished\n")
-    assert done.stderr.startswith("error[mpi-type-mismatch]: MPI_Recv receives other types")
+    assert "\nerror[mpi-type-mismatch]: MPI_Recv receives other types" in done.stderr
 
 
 def test_no_payload_is_recorded_unless_asked_for(openmpi):
@@ -165,7 +166,7 @@ def test_tagged_output_carries_no_frames(remote):
     command.insert(1, "--tag-output" if remote.mpi == "openmpi" else "-l")
     report = remote.run(command)
     assert report.only("mpi-type-mismatch")["hosts"] == ["n1", "n2"]
-    assert report.stderr.startswith("error[mpi-type-mismatch]"), report.stderr
+    assert re.match(r"verdict: .*\nerror\[mpi-type-mismatch]", report.stderr), report.stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])

@@ -89,18 +89,33 @@ static enum gpu_conflict conflict_of_copy(const struct work *work,
                : CONFLICT_NONE;
 }
 
-// A kernel writes something. CuPy's own take their output last.
-static bool is_the_output(const struct work *work, const struct pointer *pointer)
+static bool is_cupys(const struct work *work)
 {
-    const bool is_cupy = !strncmp(work->kernel, "cupy_", 5);
-    if (pointer->is_read_only)
-        return false;
+    return !strncmp(work->kernel, "cupy_", 5);
+}
+
+// Whether the kernel could write through another argument. CuPy's own take their output last.
+static bool has_other_output(const struct work *work, const struct pointer *pointer)
+{
     for (const struct pointer *other = work->pointers; other < work->pointers + work->pointer_count;
          other++)
         if (other->address != pointer->address && !other->is_read_only &&
-            (!is_cupy || other->argument > pointer->argument) && memory_at(other->address).kind)
-            return false;
-    return !work->may_have_more && (is_cupy || !pointer->is_member);
+            (!is_cupys(work) || other->argument > pointer->argument) &&
+            memory_at(other->address).kind)
+            return true;
+    return false;
+}
+
+static bool is_input(const struct work *work, const struct pointer *pointer)
+{
+    return pointer->is_read_only || (is_cupys(work) && has_other_output(work, pointer));
+}
+
+// A kernel writes something.
+static bool is_the_output(const struct work *work, const struct pointer *pointer)
+{
+    return !pointer->is_read_only && !work->may_have_more &&
+           (is_cupys(work) || !pointer->is_member) && !has_other_output(work, pointer);
 }
 
 // How far a kernel reaches from a pointer is known only where MPI has all of the allocation.
@@ -109,7 +124,7 @@ static enum gpu_conflict conflict_of_pointer(const struct work *work, const stru
 {
     enum { POOL_ROUNDING = 512 };
     if (pointer->address < question->start || pointer->address >= question->end ||
-        question->has_holes || (pointer->is_read_only && !question->is_written))
+        question->has_holes || (!question->is_written && is_input(work, pointer)))
         return CONFLICT_NONE;
     const struct memory memory = memory_at(pointer->address);
     const size_t bytes = question->end - question->start;

@@ -4,7 +4,6 @@
 #include "unit.h"
 
 #include <stdio.h>
-#include <string.h>
 
 gpu_inquiry jobdoctor_gpu_inquire;
 
@@ -88,11 +87,12 @@ static bool is_fetching(void)
     return SEND(PINNED, 8) == CONFLICT_COPY_WRITES;
 }
 
-static void launch(uint32_t read_only, uintptr_t first, uintptr_t second)
+static void launch(const char *name, uint32_t read_only, uintptr_t first, uintptr_t second)
 {
     static struct signature kernel;
     const void *arguments[] = {&first, &second};
-    kernel = (struct signature){.count = 2, {8, 8}, read_only, "kernel"};
+    kernel = (struct signature){.count = 2, {8, 8}, read_only};
+    snprintf(kernel.name, sizeof kernel.name, "%s", name);
     start_afresh();
     CALL(cuLaunchKernel, (uintptr_t)&kernel, [6] = (uintptr_t)arguments);
 }
@@ -184,14 +184,17 @@ TEST(captured_work_does_not_run)
 
 TEST(no_more_is_said_of_a_kernel_than_is_known)
 {
-    launch(1, CARD, OTHER);
+    launch("twice", 1, CARD, OTHER);
     assert_int_equal(SEND(OTHER, SIZE), CONFLICT_KERNEL);
     assert_int_equal(SEND(CARD, SIZE), CONFLICT_NONE);
     assert_int_equal(RECEIVE(CARD, SIZE), CONFLICT_KERNEL_MAY);
     assert_int_equal(RECEIVE(OTHER, 1024), CONFLICT_NONE);
-    launch(0, CARD, OTHER);
+    launch("cupy_add", 0, CARD, OTHER);
+    assert_int_equal(SEND(CARD, SIZE), CONFLICT_NONE);
+    assert_int_equal(SEND(OTHER, SIZE), CONFLICT_KERNEL);
+    launch("twice", 0, CARD, OTHER);
     assert_int_equal(SEND(CARD, SIZE), CONFLICT_KERNEL_MAY);
-    launch(1, CARD, OTHER + 1024);
+    launch("twice", 1, CARD, OTHER + 1024);
     assert_int_equal(SEND(OTHER + 1024, 1024), CONFLICT_KERNEL_MAY);
     CALL(cuStreamSynchronize, 0);
     assert_int_equal(SEND(OTHER + 1024, 1024), CONFLICT_NONE);

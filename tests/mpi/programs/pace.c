@@ -2,6 +2,8 @@
 // long on a loaded machine.
 #include "cases.h"
 
+#include <signal.h>
+
 enum { STEPS = 10, MILLISECOND = 1000 };
 
 static void work(int milliseconds)
@@ -101,4 +103,15 @@ CASE(standstill_of_zeros)
 CASE(late_sender)
 {
     exchange(SENDS_LATE, true);
+}
+
+CASE(killed_while_awaited)
+{
+    MPI_File file;
+    MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
+    if (rank) {
+        work(700);
+        raise(SIGKILL);
+    }
+    MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
 }
