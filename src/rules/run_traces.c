@@ -28,7 +28,7 @@ static void add_process(const struct run_case *run, traced_processes *all,
                         const struct run_rank *rank, const struct gpu_trace *trace)
 {
     gaps *not_checked = &run->report->not_checked;
-    if (trace->untraced && trace->cards.count)
+    if (trace->untraced)
         gaps_add(run->arena, not_checked, "kernels, copies and launches", trace->untraced);
     if (trace->lost_records)
         gaps_add(run->arena, not_checked, "some kernels and copies", "CUPTI dropped their records");
