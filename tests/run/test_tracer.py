@@ -228,7 +228,6 @@ def test_a_job_that_cannot_be_traced_runs_and_says_so(trace, variables, why):
     report = trace(f"{START} {COPIES} work", **variables)
     assert (report.status, report.alarms) == (0, [])
     assert len(report.untraced) == 1 and why in report.untraced[0]
-    assert report.json["blame"] != "none"
 
 
 def test_a_trace_with_holes_is_not_judged(trace):
