@@ -24,8 +24,9 @@ struct traced_site {
 // One process that has started the driver.
 struct gpu_trace {
     int64_t pid, rank;
-    const char *untraced; // why CUPTI was not used to the end, or NULL. If set, only `cards` follow.
-    strings cards;        // those with a context of its own, as NVML writes them: "GPU-1a2b..."
+    const char
+        *untraced; // why CUPTI was not used to the end, or NULL. If set, only `cards` follow.
+    strings cards; // those with a context of its own, as NVML writes them: "GPU-1a2b..."
     // Wall time in which a kernel ran, in which a copy (or a fill) did, and in which either did.
     double kernel_seconds, copy_seconds, busy_seconds;
     double waiting_seconds; // that the host was blocked on the card

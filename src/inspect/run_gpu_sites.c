@@ -18,9 +18,9 @@ static void move_to_caller(struct arena *arena, Dwarf_Die *unit, Dwarf_Die *inli
         !dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) &&
         !dwarf_getsrcfiles(unit, &files, NULL))
         source = dwarf_filesrc(files, file, NULL, NULL);
-    *place = source ? (struct source_place){debug_source_name(arena, unit, source), NULL,
-                                            (int64_t)line}
-                    : (struct source_place){0};
+    *place =
+        source ? (struct source_place){debug_source_name(arena, unit, source), NULL, (int64_t)line}
+               : (struct source_place){0};
 }
 
 // One for the function at the address, and one for each that it was inlined into.
@@ -64,9 +64,9 @@ static void resolve(struct arena *arena, struct map *files, struct traced_site *
     const char *key = text_format(arena, "%s %s", site->build_id, site->path);
     struct debug_file ***opened = (struct debug_file ***)map_slot(arena, files, key);
     if (!*opened)
-        *opened = ARENA_NEW(
-            arena, struct debug_file *,
-            debug_open(arena, &(struct mpi_module){.path = site->path, .build_id = site->build_id}));
+        *opened = ARENA_NEW(arena, struct debug_file *,
+                            debug_open(arena, &(struct mpi_module){.path = site->path,
+                                                                   .build_id = site->build_id}));
     if (!**opened)
         return;
     source_places frames = {0};

@@ -75,8 +75,9 @@ static void put_items(struct page *page, const char *title, time_items items, do
         }
         const char *name =
             text_as_utf8(page->arena, text_format(page->arena, "%.100s", item->name));
-        page_put(page, NULL, "  %3.0f%% %11lld x %s", 100 * item->seconds / total,
-                 (long long)item->count, name);
+        const char *count =
+            item->count ? text_format(page->arena, "%lld x", (long long)item->count) : "";
+        page_put(page, NULL, "  %3.0f%% %13s %s", 100 * item->seconds / total, count, name);
         if (item->at)
             page_put(page, FAINT, "  at %s", item->at);
         page_end_line(page);

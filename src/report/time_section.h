@@ -15,7 +15,7 @@ struct time_row {
 // A kernel, or a call at one place, added up over the ranks.
 struct time_item {
     const char *name, *at;
-    int64_t count;
+    int64_t count; // 0 for calls that were only sampled
     double seconds;
 };
 typedef VEC(struct time_item) time_items;

@@ -19,9 +19,10 @@ void run_builds_judge(const struct run_case *run, traced_processes all)
         const struct gpu_trace *trace = process->trace;
         const struct run_rank *rank = &process->rank;
         const double unoptimised = fmin(trace->debug_seconds, trace->kernel_seconds);
-        loss_draft_add(run, &debug, rank, unoptimised / rank->seconds,
-                       "rank %lld spent %.1f s in code that was loaded with a debugger's tables: %s",
-                       (long long)rank->rank, unoptimised, debug_kernels(run->arena, trace));
+        loss_draft_add(
+            run, &debug, rank, unoptimised / rank->seconds,
+            "rank %lld spent %.1f s in code that was loaded with a debugger's tables: %s",
+            (long long)rank->rank, unoptimised, debug_kernels(run->arena, trace));
         // PTX that the program writes as it runs could not have been built ahead.
         const double compiling =
             trace->has_lazy_ptx ? 0 : trace->compile_seconds - trace->own_compile_seconds;

@@ -12,8 +12,8 @@ static double time_starved(const struct traced *process)
     const struct gpu_trace *trace = process->trace;
     const double launches = (double)trace->starved_launches;
     const double waits = fmin((double)trace->waits, launches);
-    const double in_driver = trace->launching_seconds +
-                             fmax(0, trace->waiting_seconds - trace->busy_seconds);
+    const double in_driver =
+        trace->launching_seconds + fmax(0, trace->waiting_seconds - trace->busy_seconds);
     // Another stream's work may have filled what looked like a pause.
     const double paused = fmin(trace->starved_seconds, trace->span - trace->busy_seconds);
     const double lost =

@@ -59,6 +59,13 @@ static void add_trace(struct ledger *ledger, const struct run_rank *rank,
     vec_each (kernel, trace->kernels)
         add_item(ledger, &ledger->kernels, &ledger->section->kernels,
                  (struct time_item){kernel->name, NULL, kernel->launches, kernel->seconds});
+    vec_each (site, trace->sites)
+        if (site->file)
+            add_item(ledger, &ledger->sites, &ledger->section->sites,
+                     (struct time_item){site->is_wait ? "waits for the GPU" : "GPU launches",
+                                        text_format(ledger->run->arena, "%s:%lld", site->file,
+                                                    (long long)site->line),
+                                        0, site->seconds});
 }
 
 static void add_rank(struct ledger *ledger, const struct run_rank *rank)

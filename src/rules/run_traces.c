@@ -38,9 +38,9 @@ static void add_process(const struct run_case *run, traced_processes *all,
         return;
     const double added = tracer_cost((double)trace->submissions, (double)trace->waits);
     // What the tracer adds while the card is busy does not lengthen the run.
-    const double seconds = fmax(rank->seconds - added, fmax(trace->busy_seconds, rank->seconds / 2));
-    struct traced *process =
-        vec_add(run->arena, all, *rank, trace, is_crowded(run->report, rank));
+    const double seconds =
+        fmax(rank->seconds - added, fmax(trace->busy_seconds, rank->seconds / 2));
+    struct traced *process = vec_add(run->arena, all, *rank, trace, is_crowded(run->report, rank));
     process->rank.rank = trace->rank;
     process->rank.seconds = seconds;
 }

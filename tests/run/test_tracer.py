@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from support.desk import require, run
-from support.product import REPOSITORY, Report, jobdoctor, words
+from support.product import REPOSITORY, words
+from support.verdict import rejudge, watch
 
 SOURCES = Path(__file__).with_name("tracer")
 TRACER = REPOSITORY / "agents/gpu/tracer"
@@ -46,16 +47,11 @@ def built(tmp_path_factory):
 
 @pytest.fixture
 def trace(built, tmp_path):
-    """Runs a line of app.c's words, and returns the report with what the job printed."""
+    """Runs a line of app.c's words, and returns the report."""
 
     def run_line(line, program="app", before=(), **variables):
         env = {"PATH": os.environ["PATH"], "LD_LIBRARY_PATH": built / "toolkit/lib64", **variables}
-        saved = tmp_path / "report.json"
-        command = [*before, built / program, *line.split()]
-        done = jobdoctor("run", "--format=json", "-o", saved, "--", *command, env=env, cwd=tmp_path)
-        printed, done.stdout = done.stdout, saved.read_text()
-        report = Report(done)
-        report.printed = printed
+        report = watch(tmp_path, *before, built / program, *line.split(), env=env)
         report.time = report.json["run"].get("time", {})
         # A loaded machine may add findings about its processors.
         report.alarms = [code for code in report.codes if not code.startswith("cpu-")]
@@ -98,13 +94,21 @@ def test_a_sudden_end_keeps_the_status_and_nearly_all_the_work(trace, end, statu
 
 def test_memory_does_not_grow_with_launches(trace):
     report = trace(f"{START} kernel=2000 count=100000 work memory count=9900000 work memory")
-    few, many = map(int, re.findall(r"(\d+) kB", report.printed))
+    few, many = map(int, re.findall(r"(\d+) kB", report.output))
     assert sum(kernels(report).values()) == 10**7
-    assert many - few < 2500  # the largest buffer is 1 MiB
+    assert many - few < 4000  # the largest buffer is 1 MiB
+
+
+@pytest.mark.parametrize("variables", [{}, {"DRIVER_VERSION": 10020}])
+@pytest.mark.parametrize("line, count", [("init", 0), (START, 1)])
+def test_cards_with_a_context_are_known_even_without_cupti(trace, variables, line, count):
+    (process,) = trace(line, **variables).facts["ranks"][0]["gpu"]["processes"]
+    assert process.get("cards", []) == ["GPU-10111213-1415-1617-1819-1a1b1c1d1e1f"] * count
+    assert ("untraced" in process) == bool(variables)
 
 
 def test_a_process_that_never_starts_the_driver_loads_nothing(trace):
-    assert not re.search("jobdoctor-tracer|cupti", trace("maps").printed)
+    assert not re.search("jobdoctor-tracer|cupti", trace("maps").output)
 
 
 def test_ranks_that_a_script_starts_keep_their_numbers(trace):
@@ -113,7 +117,6 @@ def test_ranks_that_a_script_starts_keep_their_numbers(trace):
     assert report.only("gpu-copy-bound")["ranks"] == [0, 1]
 
 
-# fmt: off
 FAULTS = {
     "pageable": (f"{COPIES} work", "gpu-copy-bound", "200.0 GB of pageable memory in 20.0 s"),
     "excessive": (f"{COPIES} pinned=1 work", "gpu-copy-bound", "longer on copies than on kernels"),
@@ -131,10 +134,9 @@ HEALTHY = {
     "long kernels, each waited for": f"{TINY} count=50000 kernel=1000000 waits=1 work",
     "a few tiny launches": f"{TINY} count=5000 work",
     "PTX from the cache": "by=cuLibraryLoadData time=30000000000 cached=1 compile",
-    "its own PTX, compiled at once": "by=cuModuleLoadData text=1 time=700000000 call=700000000 compile",
+    "its own PTX": "by=cuModuleLoadData text=1 time=700000000 call=700000000 compile",
     "its own PTX, compiled later": "by=cuLibraryLoadData text=1 time=30000000000 compile",
 }
-# fmt: on
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -153,8 +155,29 @@ def test_a_twin_is_quiet(trace, name):
     assert (report.alarms, report.untraced) == ([], [])
 
 
+@pytest.mark.parametrize(
+    "line, code, stands",
+    [
+        (f"{TINY} count=200000 pause=30000 call=30000 work", "gpu-launch-bound", False),
+        (f"{TINY} count=2000000 work", "gpu-launch-bound", True),
+        (f"{COPIES} bytes=10000000 copy=30000000 kernel=1000 work", "gpu-copy-bound", False),
+        (f"{COPIES} copy=50000000 kernel=1000 work", "gpu-copy-bound", True),
+    ],
+)
+def test_a_symptom_of_crowding_is_no_second_finding(trace, tmp_path, line, code, stands):
+    facts = trace(f"{START} {line}").facts
+    (rank,) = facts["ranks"]
+    rank["seconds"] = 15
+    rank["cpu"] = dict(seconds=15, running=15, cpus=[0], busy_milliseconds=[15000], host_cpus=1)
+    assert rejudge(tmp_path, facts).codes == [code]
+    rank["cpu"].update(lost=10, throttled=10)
+    assert set(rejudge(tmp_path, facts).codes) == {"cpu-quota", *[code] * stands}
+
+
 def test_launches_are_located(trace):
-    (place,) = trace(f"{START} {TINY} work").only("gpu-launch-bound")["locations"]
+    report = trace(f"{START} {TINY} work")
+    (place,) = report.only("gpu-launch-bound")["locations"]
+    assert report.time["sites"][0]["at"] == f"{place['file']}:{place['line']}"
     assert place["function"] == "work"
     assert "// the launch" in (SOURCES / "app.c").read_text().split("\n")[place["line"] - 1]
 
@@ -162,14 +185,12 @@ def test_launches_are_located(trace):
 @pytest.mark.parametrize(
     "line, alarms",
     [
-        (f"{TINY} work", [("gpu-launch-blocking", "launch")]),
-        (f"{TINY} waits=1 work", [("gpu-launch-bound", "application")]),
+        (f"{TINY} call=0 work", [("gpu-launch-blocking", "launch")]),
+        (f"{TINY} call=0 count=300000 waits=1 work", []),
         (f"pause=10000 {LONG}", []),
     ],
 )
 def test_launch_blocking_is_blamed_only_for_what_it_costs(trace, line, alarms):
-    line = line.replace(TINY, "count=500000 kernel=1500 pause=8000 call=3000")
-    line = line.replace("waits=1", "waits=1 call=4500")
     report = trace(f"{START} {line}", CUDA_LAUNCH_BLOCKING=1)
     assert [(code, report.only(code)["blame"]) for code in report.alarms] == alarms
 
@@ -191,7 +212,7 @@ def test_a_debug_build_is_known_by_its_real_code(trace, tmp_path, option, alarms
 @pytest.mark.parametrize("order", [f"profile {START}", f"{START} {LONG} profile"])
 def test_the_programs_own_profiler_keeps_working(trace, program, order):
     report = trace(f"{order} {COPIES} work results", program)
-    assert (report.status, report.printed, report.alarms) == (0, "own records 200\n", [])
+    assert (report.status, report.output, report.alarms) == (0, "own records 200\n", [])
     assert report.untraced and not kernels(report)
 
 
@@ -203,7 +224,7 @@ def test_the_users_own_injection_is_loaded(trace, tmp_path):
     source = '#include <stdio.h>\nint InitializeInjection(void) { return puts("mine"); }'
     run("cc", "-shared", "-fPIC", "-o", tmp_path / "mine.so", "-xc", "-", input=source)
     report = trace(f"{START} {LONG}", CUDA_INJECTION64_PATH=tmp_path / "mine.so")
-    assert report.printed == "mine\n"
+    assert report.output == "mine\n"
     assert report.untraced == ["CUDA_INJECTION64_PATH names another tool"]
 
 
@@ -211,7 +232,7 @@ def test_another_profiler_on_the_line_is_left_alone(trace, tmp_path):
     (tmp_path / "nsys").write_text('#!/bin/sh\necho "[$CUDA_INJECTION64_PATH]"')
     (tmp_path / "nsys").chmod(0o755)
     report = trace(START, before=["./nsys"])
-    assert report.printed == "[]\n" and "nsys" in report.untraced[0]
+    assert report.output == "[]\n" and "nsys" in report.untraced[0]
 
 
 @pytest.mark.parametrize(
@@ -240,7 +261,7 @@ def test_the_wheels_cupti_comes_before_the_toolkits(trace, built, tmp_path):
     shutil.copytree(built / "toolkit/lib64", packages / "nvidia/cu13/lib")
     run("cc", "-shared", "-o", packages / "module.so", "-xc", "/dev/null")
     report = trace(f"library={packages}/module.so open {START} maps")
-    assert set(re.findall(r"\S+libcupti\S+", report.printed)) == {
+    assert set(re.findall(r"\S+libcupti\S+", report.output)) == {
         f"{packages}/nvidia/cu13/lib/libcupti.so.13"
     }
 

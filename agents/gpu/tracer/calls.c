@@ -150,7 +150,8 @@ static void hear_call(unsigned role, const struct cupti_call *call)
     }
     const int64_t start = (int64_t)*call->kept, end = tracer_clock();
     // The entry of a launch that was under way at the resumption was not heard.
-    const bool is_timed = !*call->result && start <= end && (!(role & LAUNCHES) || start > resumed_at);
+    const bool is_timed =
+        !*call->result && start <= end && (!(role & LAUNCHES) || start > resumed_at);
     if (is_timed && role & (SUBMITS | WAITS))
         note_work(call, role, start, end);
     else if (is_timed && role & (LOADS | COMPILES))

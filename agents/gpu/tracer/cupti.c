@@ -81,7 +81,8 @@ static void *search(const struct clues *clues, int driver_major)
         for (size_t i = 0; i < sizeof releases / sizeof *releases; i++) {
             const struct release *release = &releases[i];
             void *library = release->major > driver_major ? NULL
-                            : place == WHEEL ? open_in(clues->packages, release->wheel, release->file)
+                            : place == WHEEL
+                                ? open_in(clues->packages, release->wheel, release->file)
                             : place == LOADER ? dlopen(release->file, RTLD_LAZY)
                                               : open_in_toolkit(toolkits[place], release->file);
             if (library)

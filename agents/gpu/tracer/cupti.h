@@ -12,7 +12,13 @@ enum { CUPTI_OLDEST = 18, CUPTI_NEWEST = 139999 };
 enum { CUPTI_TAKEN = 39, CUPTI_FORCED = 1 };
 enum { DOMAIN_DRIVER = 1, DOMAIN_RESOURCE = 3 };
 enum { RESOURCE_CONTEXT_CREATED = 1, RESOURCE_MODULE_LOADED = 6 };
-enum { RECORD_COPY = 1, RECORD_FILL = 2, RECORD_KERNEL = 10, RECORD_PEER_COPY = 22, RECORD_JIT = 52 };
+enum {
+    RECORD_COPY = 1,
+    RECORD_FILL = 2,
+    RECORD_KERNEL = 10,
+    RECORD_PEER_COPY = 22,
+    RECORD_JIT = 52
+};
 enum { COPY_TO_CARD = 1, COPY_FROM_ARRAY = 4 }; // the first and last kinds between host and card
 enum { MEMORY_PAGEABLE = 1 };
 enum { JIT_COMPILE = 3 };

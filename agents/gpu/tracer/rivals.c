@@ -43,5 +43,6 @@ bool rivals_intercept(void)
 // CUPTI shows that it is taken only if its user has subscribed.
 bool rival_may_have_started(void)
 {
-    return cupti_count_copies() && a_file_imports("cuptiActivityRegisterCallbacks", "cuptiSubscribe");
+    return cupti_count_copies() &&
+           a_file_imports("cuptiActivityRegisterCallbacks", "cuptiSubscribe");
 }

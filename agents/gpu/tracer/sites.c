@@ -40,8 +40,8 @@ static void name_file(struct gpu_board_site *site, const struct module *module)
         snprintf(site->path, sizeof site->path, "%s", module->path);
     else if (readlink("/proc/self/exe", site->path, sizeof site->path - 1) < 0)
         return;
-    site->build_id_size =
-        module->build_id_size < sizeof site->build_id ? module->build_id_size : sizeof site->build_id;
+    site->build_id_size = module->build_id_size < sizeof site->build_id ? module->build_id_size
+                                                                        : sizeof site->build_id;
     if (site->build_id_size)
         memcpy(site->build_id, module->build_id, site->build_id_size);
 }

@@ -64,11 +64,13 @@ static void load(void)
 static void compile(void)
 {
     const uint64_t start = card_clock;
-    CALL(getenv("by"), (const char *[]){NULL, setting("text") ? ".version 9.0" : "\xb1\x43\x62\x46"},
+    CALL(getenv("by"),
+         (const char *[]){NULL, setting("text") ? ".version 9.0" : "\xb1\x43\x62\x46"},
          setting("call"));
     card_clock += setting("time");
-    record(&(struct cupti_jit){RECORD_JIT, 1, JIT_COMPILE - setting("cached"), 0, start, card_clock},
-           sizeof(struct cupti_jit));
+    record(
+        &(struct cupti_jit){RECORD_JIT, 1, JIT_COMPILE - setting("cached"), 0, start, card_clock},
+        sizeof(struct cupti_jit));
 }
 
 static void offer(uint8_t **buffer, size_t *size, size_t *most)
