@@ -216,6 +216,11 @@ def test_the_programs_own_profiler_keeps_working(trace, program, order):
     assert report.untraced and not kernels(report)
 
 
+def test_the_tracer_withdraws_for_a_second_cupti(trace, built, tmp_path):
+    copy = shutil.copy(built / "toolkit/lib64/libcupti.so.13", tmp_path)
+    assert "second copy" in trace(f"{START} library={copy} open await").untraced[0]
+
+
 def test_a_program_that_only_links_cupti_is_traced(trace):
     assert sum(kernels(trace(f"{START} {LONG}", "bound")).values()) == 1000
 

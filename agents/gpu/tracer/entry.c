@@ -2,6 +2,7 @@
 #include "tracer.h"
 
 #include <errno.h>
+#include <execinfo.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -68,22 +69,20 @@ static void refresh(bool is_last)
     pthread_mutex_unlock(&lock);
 }
 
-// A child that is forked while the loader's list is being read would find it locked for ever.
 static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
 
-static void begin_listing(void)
+void begin_listing(void)
 {
     pthread_mutex_lock(&listing);
 }
 
-static void end_listing(void)
+void end_listing(void)
 {
     pthread_mutex_unlock(&listing);
 }
 
 static void *keep_fresh(void *unused)
 {
-    pthread_atfork(begin_listing, end_listing, end_listing);
     for (;;) {
         usleep(REFRESH_MICROSECONDS);
         refresh(false);
@@ -150,6 +149,8 @@ int InitializeInjection(void)
     const int saved_errno = errno;
     if (!board && (board = announce())) {
         owner = getpid();
+        pthread_atfork(begin_listing, end_listing, end_listing);
+        backtrace(&(void *){0}, 1); // its first call loads a library
         pthread_mutex_lock(&lock);
         const char *obstacle = start_tracing(cards_open_driver());
         is_tracing = !obstacle;

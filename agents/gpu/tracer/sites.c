@@ -51,7 +51,10 @@ void sites_charge(int64_t time, bool is_wait)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     struct gpu_board_site site = {time, is_wait};
     struct module module;
-    if (!trace_back(&site, &module))
+    begin_listing();
+    const bool is_found = trace_back(&site, &module);
+    end_listing();
+    if (!is_found)
         return;
     pthread_mutex_lock(&lock);
     struct gpu_board_site *known = board->sites, *end = known + board->site_count;

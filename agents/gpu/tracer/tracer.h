@@ -15,6 +15,11 @@ extern struct gpu_board *board;
 void tracer_withdraw(const char *why);
 bool tracer_is_tracing(void);
 
+// Around each look at the loader's list of files: a child that is forked meanwhile would find that
+// list locked for ever.
+void begin_listing(void);
+void end_listing(void);
+
 // announce.c: gives the watcher a new board. NULL if there is no watcher.
 struct gpu_board *announce(void);
 
@@ -28,9 +33,9 @@ int calls_subscribe(void); // returns CUPTI's result
 void calls_unsubscribe(void);
 // Launches that come fast are timed only for a while after each call of this.
 void calls_resume(void);
-// Has `listener` called at the entry and the exit of each driver function that `wants` names.
+// Has `heard` called at the entry and the exit of each driver function that `wants` names.
 // There is room for one listener, to be added after calls_subscribe().
-void calls_listen(bool (*wants)(const char *function), void (*listener)(const struct cupti_call *));
+void calls_listen(bool (*wants)(const char *function), void (*heard)(const struct cupti_call *));
 
 // sites.c: charges time to the place in the program from which the driver was called.
 void sites_charge(int64_t time, bool is_wait);
@@ -40,7 +45,7 @@ int activity_start(void);
 void activity_stop(void);
 
 // kernels.c
-void kernels_note_module(const char *cubin, size_t size);
+void kernels_note_module(const char *bytes, size_t size);
 void kernels_add(const char *name, int64_t time);
 
 // pending.c: what the MPI checker needs to know.

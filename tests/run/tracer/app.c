@@ -113,6 +113,13 @@ static void print_file(const char *path, const char *wanted)
             fputs(line, stdout);
 }
 
+static void await_release(void)
+{
+    int (*is_taken)() = dlsym(dlopen("libcupti.so.13", RTLD_NOW), "has_subscriber");
+    while (is_taken())
+        usleep(1000);
+}
+
 static void act(const char *action)
 {
 #define ON(name) if (!strcmp(action, name))
@@ -125,6 +132,7 @@ static void act(const char *action)
     ON("open") dlopen(getenv("library"), RTLD_NOW);
     ON("profile") profile();
     ON("results") CUPTI(cuptiActivityFlushAll)(1), printf("own records %ld\n", own_records);
+    ON("await") await_release();
     ON("memory") print_file("/proc/self/status", "VmHWM");
     ON("maps") print_file("/proc/self/maps", ".so");
     ON("fork") fork() ? wait(NULL) : (exit(0), 0);

@@ -100,6 +100,11 @@ int cuptiSubscribe(void **handle, cupti_callback *callback, void *data)
     return 0;
 }
 
+int has_subscriber(void)
+{
+    return subscriber != NULL;
+}
+
 int cuptiUnsubscribe(void *handle)
 {
     memset(is_heard, 0, sizeof is_heard);
