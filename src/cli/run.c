@@ -4,6 +4,7 @@
 #include "facts/run_saved.h"
 #include "inspect/job.h"
 #include "inspect/run_agent.h"
+#include "inspect/run_cures.h"
 #include "inspect/run_job.h"
 #include "inspect/run_places.h"
 #include "rules/mpi_waits.h"
@@ -46,12 +47,14 @@ static int run(struct arena *arena, const struct options *options)
     if (error)
         output_complain("cannot write %s: %s", facts_file, strerror(error));
     facts.survey = run_loading_survey(arena, &facts);
-    job_complete_survey(
-        arena,
-        &(struct job_request){files_live(arena), host_environment(), request.command, request.marks,
-                              .appraise = rules_appraise,
-                              .reveals = deliver_is_fleeting(options, STREAM_ERROR)},
-        facts.status, facts.survey);
+    const struct job_request job = {files_live(arena),
+                                    host_environment(),
+                                    request.command,
+                                    request.marks,
+                                    .appraise = rules_appraise,
+                                    .reveals = deliver_is_fleeting(options, STREAM_ERROR)};
+    job_complete_survey(arena, &job, facts.status, facts.survey);
+    facts.cures = run_cures_spell(arena, &job, &facts);
     struct report report = run_rules_judge(arena, &facts);
     report.seconds = host_clock() - start;
     int status = deliver_report(arena, options, &report, STREAM_ERROR);

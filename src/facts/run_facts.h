@@ -134,6 +134,11 @@ struct source_place {
 
 enum run_end { RUN_ENDED, RUN_INTERRUPTED, RUN_DEADLOCKED, RUN_NEVER_MET };
 
+// Each is NULL if the line has no way to say it.
+struct run_cures {
+    const struct fix *unbound, *own_cards, *unblocked;
+};
+
 struct run_facts {
     run_ranks ranks;
     run_processes processes;
@@ -142,6 +147,7 @@ struct run_facts {
     struct survey *benchmark; // of the cards, afterwards
     bool may_oversubscribe;   // the command says so
     struct survey *survey;    // the ranks' loading, as far as the run bears it out
+    struct run_cures cures;
     enum run_end end;
     int64_t status, signal; // the job's, and the one that interrupted it
     gaps gaps;

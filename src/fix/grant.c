@@ -89,6 +89,9 @@ static const char *unbind(struct arena *arena, const struct wish *wish, struct l
     line_drop_options(line, ROLE_BINDING);
     vec_each (segment, line->segments)
         segment->command = command_without_wrapper(arena, segment->command, "taskset");
+    if (!launcher)
+        return "do not bind it";
+    line->front = command_without_wrapper(arena, line->front, "taskset");
     if (launcher == &intel_launcher)
         add_option(arena, line, STRINGS("-genv", "I_MPI_PIN", "0"));
     else if (launcher->family == LAUNCHER_HYDRA)
@@ -204,7 +207,7 @@ const char *grant_wish(struct arena *arena, const struct survey *survey, const s
     if (wish->edits.count)
         return way <= REWRITE_ENV ? apply_edits(arena, survey, wish, (enum rewrite_style)way, line)
                                   : NULL;
-    if (!line->launcher)
+    if (!line->launcher && wish->kind != WISH_UNBIND)
         return NULL;
     switch (wish->kind) {
     case WISH_LAUNCHER:

@@ -174,3 +174,18 @@ void job_fix_find(const struct job_fixer *fixer, struct survey *survey)
         survey->granted = repair.seen.granted;
     }
 }
+
+struct fix *job_fix_suggest(const struct job_fixer *fixer, const struct survey *survey,
+                            struct wish wish)
+{
+    struct arena *arena = fixer->probe->arena;
+    const struct launch_line *line = fixer->probe->line;
+    struct repair repair = {fixer, arena, line_clone(arena, line), .is_unprobed = true,
+                            .is_untried = true};
+    const char *text = grant_wish(arena, survey, &wish, 0, &repair.line);
+    if (!text || text_equal(line_spell(arena, &repair.line, true, &(strings){0}),
+                            line_spell(arena, line, true, &(strings){0})))
+        return NULL;
+    vec_push(arena, &repair.texts, text);
+    return describe(&repair);
+}

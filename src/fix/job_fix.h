@@ -15,3 +15,7 @@ struct job_fixer {
 
 // Sets survey->job_fix and survey->granted, if some line leaves no error.
 void job_fix_find(const struct job_fixer *fixer, struct survey *survey);
+
+// The line with one wish granted, and not tried. NULL if the line has no way to say it.
+struct fix *job_fix_suggest(const struct job_fixer *fixer, const struct survey *survey,
+                            struct wish wish);

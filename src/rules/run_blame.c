@@ -46,6 +46,17 @@ static const struct finding *find_cause(const struct run_case *run, bool has_fai
     return has_failed ? NULL : cause;
 }
 
+// Among the findings of its severity.
+static const struct finding *put_first(struct report *report, const struct finding *cause)
+{
+    struct finding *at = report->findings.items + (cause - report->findings.items);
+    const struct finding moved = *cause;
+    for (; at > report->findings.items && at[-1].severity == moved.severity; at--)
+        *at = at[-1];
+    *at = moved;
+    return at;
+}
+
 void run_blame_judge(const struct run_case *run, const struct clearance *clearance)
 {
     struct arena *arena = run->arena;
@@ -56,6 +67,7 @@ void run_blame_judge(const struct run_case *run, const struct clearance *clearan
             finding->blame = run_blame_of_code(finding->code);
     const bool has_failed = facts->end == RUN_ENDED ? facts->status : facts->end == RUN_NEVER_MET;
     const struct finding *cause = find_cause(run, has_failed);
+    cause = cause ? put_first(report, cause) : NULL;
     strings *evidence = &report->blame_evidence;
     report->blame = cause ? cause->blame
                     : has_failed || facts->end != RUN_ENDED || clearance->unsettled.count

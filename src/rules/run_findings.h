@@ -47,6 +47,9 @@ struct sighted_event {
 };
 typedef VEC(struct sighted_event) sighted_events;
 
+// Adds what was not checked. Returns whether every rank that uses MPI was, to its end.
+bool run_coverage_judge(const struct run_case *run);
+
 // One topic each.
 void mpi_variables_judge(const struct run_case *run, sighted_events *events);
 void mpi_events_judge(const struct run_case *run, sighted_events events);

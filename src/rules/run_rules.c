@@ -22,68 +22,27 @@ static int by_watched_rank(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static void add_gap_of_ranks(const struct run_case *run, const char *what, numbers ranks,
-                             const char *why)
-{
-    if (ranks.count)
-        gaps_add(run->arena, &run->report->not_checked,
-                 text_format(run->arena, "%s on %s", what, ranks_phrase(run->arena, &ranks)), why);
-}
-
-// Returns whether every rank was checked to the end.
-static bool add_gaps(const struct run_case *run)
-{
-    struct arena *arena = run->arena;
-    const struct run_facts *facts = run->facts;
-    struct report *report = run->report;
-    numbers unchecked = {0}, threaded = {0}, unfinished = {0}, unheard = {0};
-    struct map heard = {0};
-    int64_t size = 0;
-    bool is_alone = false;
-    vec_each (process, facts->processes) {
-        const struct run_news *seen = &(*process)->seen;
-        vec_each (gap, seen->gaps)
-            gaps_add(arena, &report->not_checked, gap->what, gap->why);
-        numbers *list = !seen->has_checker               ? &unchecked
-                        : seen->phase != PHASE_FINALIZED ? &unfinished
-                        : seen->has_many_callers         ? &threaded
-                                                         : NULL;
-        if (list && (seen->has_checker || !seen->gaps.count))
-            vec_push(arena, list, seen->rank);
-        is_alone |= !seen->job;
-        *map_slot_bytes(arena, &heard, &seen->rank, sizeof seen->rank) = *process;
-        size = seen->size > size ? seen->size : size;
-    }
-    for (int64_t rank = 0; rank < size; rank++)
-        if (!*map_slot_bytes(arena, &heard, &rank, sizeof rank))
-            vec_push(arena, &unheard, rank);
-    vec_each (gap, facts->gaps)
-        gaps_add(arena, &report->not_checked, gap->what, gap->why);
-    const char *const no_call = "no call reached a checker: the program uses no MPI, links it "
-                                "statically, or has one whose ABI is not built in";
-    if (size)
-        add_gap_of_ranks(run, "the use of MPI", unchecked, no_call);
-    else if (unchecked.count || !facts->processes.count)
-        gaps_add(arena, &report->not_checked, "the use of MPI",
-                 unchecked.count ? no_call : "no rank was heard from");
-    add_gap_of_ranks(run, "the use of MPI", unheard,
-                     "no news came: they never started, their host lacks jobdoctor at this path, "
-                     "or their standard error does not reach the launcher's");
-    add_gap_of_ranks(run, "reliance on buffering", threaded, "several threads call MPI there");
-    add_gap_of_ranks(run, "leaks, lost messages and reliance on buffering", unfinished,
-                     "MPI_Finalize was not completed");
-    if (facts->end == RUN_NEVER_MET)
-        gaps_add(arena, &report->not_checked, "the job",
-                 "it was ended in MPI_Init, where its checkers waited for ranks that have none");
-    return size && !is_alone && !unfinished.count && !unheard.count;
-}
-
 static bool has_finding(const struct report *report, const char *codes)
 {
     vec_each (finding, report->findings)
         if (finding->severity == SEVERITY_ERROR && text_among(finding->code, codes))
             return true;
     return false;
+}
+
+static void offer_cures(const struct run_case *run)
+{
+    const struct run_cures *cures = &run->facts->cures;
+    vec_each (finding, run->report->findings) {
+        const struct fix *cure = finding->blame != BLAME_LAUNCH             ? NULL
+                                 : text_equal(finding->code, "cpu-binding") ? cures->unbound
+                                 : text_equal(finding->code, "gpu-shared")  ? cures->own_cards
+                                 : text_equal(finding->code, "gpu-launch-blocking")
+                                     ? cures->unblocked
+                                     : NULL;
+        if (cure)
+            vec_insert(run->arena, &finding->fixes, 0, *cure);
+    }
 }
 
 static void add_benchmark(const struct run_case *run, struct clearance *clearance)
@@ -132,6 +91,7 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
     run_cards_judge(&run, cards);
     run_unused_judge(&run);
     run_traces_judge(&run);
+    offer_cures(&run);
 
     sighted_events events = {0};
     mpi_variables_judge(&run, &events);
@@ -152,14 +112,17 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
         }
     }
     section->time = run_time_tabulate(&run, cards);
-    bool is_whole = add_gaps(&run);
+    bool is_whole = run_coverage_judge(&run);
     struct clearance clearance = run_clearance_assess(&run, cards);
     if (facts->benchmark)
         add_benchmark(&run, &clearance);
     run_loading_judge(&run);
-    report.all_clear = text_format(arena, "no mistake in %lld MPI call%s on %lld rank%s",
-                                   (long long)section->calls, text_plural((size_t)section->calls),
-                                   (long long)section->ranks, text_plural((size_t)section->ranks));
+    report.all_clear =
+        !section->ranks
+            ? "the job ended well"
+            : text_format(arena, "no mistake in %lld MPI call%s on %lld rank%s",
+                          (long long)section->calls, text_plural((size_t)section->calls),
+                          (long long)section->ranks, text_plural((size_t)section->ranks));
     report_conclude(arena, &report, !is_whole || facts->end != RUN_ENDED || facts->status);
     run_blame_judge(&run, &clearance);
     return report;

@@ -30,8 +30,8 @@ def test_streams_and_status_pass_through(openmpi, launched):
     assert "no newline" in report.stderr and "@jobdoctor" not in report.stderr
 
 
-def test_a_job_without_mpi_is_not_called_ok(openmpi):
-    report = openmpi.run(["true"])
+def test_ranks_whose_mpi_was_not_seen_are_not_called_ok(openmpi):
+    report = openmpi.run([*openmpi.launch(), "true"])
     assert (report.status, report.verdict, report.findings) == (0, "incomplete", [])
     assert "no call reached a checker" in gaps(report)
 

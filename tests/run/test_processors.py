@@ -2,6 +2,7 @@
 what no such load can change; the whole verdict is held to facts."""
 
 import os
+import shlex
 import subprocess
 
 import pytest
@@ -48,6 +49,9 @@ def test_ranks_bound_to_one_processor(workload, tmp_path):
     report = watch(tmp_path, *command, env=open_mpi())
     assert report.only("cpu-binding")["ranks"] == [0, 1]
     assert "slow-rank" not in report.codes
+    cure = report.only("cpu-binding")["fixes"][0]["command"]
+    assert "--bind-to none" in cure and "taskset" not in cure
+    assert "cpu-binding" not in watch(tmp_path, *shlex.split(cure), env=open_mpi()).codes
 
 
 def test_busy_process_on_the_jobs_processor(workload, tmp_path):
@@ -63,7 +67,7 @@ def test_busy_process_on_the_jobs_processor(workload, tmp_path):
 
 def test_a_sleeping_job_is_not_computing(tmp_path):
     report = watch(tmp_path, "sleep", "0.7")
-    assert (report.json["blame"], report.codes) == ("none", [])
+    assert (report.verdict, report.json["blame"], report.codes) == ("ok", "none", [])
     time = report.json["run"]["time"]["merged"]
     assert time["computing"] < 0.2 * time["seconds"] and time["seconds"] >= 0.7
     assert time["computing"] + time["other"] == pytest.approx(time["seconds"])
