@@ -103,7 +103,7 @@ def launch(
 
 
 def traced_launches(report: Path) -> int:
-    return int(json.loads(report.read_text())["run"]["time"]["launches"])
+    return sum(each["count"] for each in json.loads(report.read_text())["run"]["time"]["kernels"])
 
 
 def time_gpu_jobs(folder: Path) -> str:

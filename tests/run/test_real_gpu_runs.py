@@ -18,13 +18,13 @@ import shutil
 import socket
 import subprocess
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from gpu.cases import CASES, CUT_SHORT, DEAD, FAULTS, SLOWER, check_verdict
 from support.desk import run
-from support.product import Report, jobdoctor
+from support.product import jobdoctor
+from support.verdict import watch
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("JOBDOCTOR_TEST_GPU") != "1", reason="needs a card, and JOBDOCTOR_TEST_GPU=1"
@@ -51,9 +51,9 @@ def parse(line):
     return {**os.environ, **SETTINGS, **dict(word.split("=", 1) for word in variables)}, words
 
 
-def printed(done):
+def printed(output):
     """Each program prints lines of a name and a value."""
-    return dict(re.findall(r"^(\w+) (\S+)$", done.stdout, re.M))
+    return dict(re.findall(r"^(\w+) (\S+)$", output, re.M))
 
 
 class Trials:
@@ -94,30 +94,23 @@ class Trials:
         """The Report, with what the job printed as `printed`."""
         case = CASES[name]
         env, words = parse(case.command)
-        saved, facts = self.folder / f"{name}.report", self.folder / f"{name}.facts"
-        options = ["--format", "json", "-o", saved, "--save-facts", facts, *case.options.split()]
         with self.beside(case.neighbour):
-            done = jobdoctor("run", *options, "--", *words, env=env, cwd=self.folder)
+            report = watch(self.folder, *words, options=case.options.split(), env=env)
         if kept := os.environ.get("JOBDOCTOR_TEST_RECORD"):
-            text = f"$ {case.command}\n{done.stdout}\n{jobdoctor('show', saved).stdout}"
-            Path(kept, f"{name}.txt").write_text(f"{text}\nIts standard error:\n{done.stderr}")
-            Path(kept, f"{name}.json").write_text(self.scrubbed(facts.read_text()))
-            shutil.copy(saved, kept)
-        report = Report(
-            SimpleNamespace(
-                returncode=done.returncode, stdout=saved.read_text(), stderr=done.stderr
-            )
-        )
-        report.printed = printed(done)
+            shown = jobdoctor("show", self.folder / "report.json").stdout
+            text = f"$ {case.command}\n{report.output}\n{shown}\nStandard error:\n{report.stderr}"
+            Path(kept, f"{name}.txt").write_text(text)
+            Path(kept, f"{name}.json").write_text(self.scrubbed(report.facts))
+        report.printed = printed(report.output)
         return report
 
     def scrubbed(self, facts):
         """Without this machine's name, folders and serial numbers."""
-        facts = facts.replace(str(self.folder), "/job")
+        facts = json.dumps(facts, separators=(",", ":")).replace(str(self.folder), "/job")
         facts = re.sub(rf"\b{re.escape(socket.gethostname())}\b", "n1", facts)
         facts = re.sub(r"GPU-[0-9a-f-]{36}", "GPU-0", facts)
         facts = re.sub(r"(?<![\w.+-])/(?!job\b)(?:[\w.+-]+/)+", "/opt/", facts)
-        return json.dumps(json.loads(facts), separators=(",", ":")) + "\n"
+        return facts + "\n"
 
 
 @pytest.fixture(scope="module")
@@ -145,27 +138,27 @@ def test_the_fault_does_harm(trials, case):
     elif case.harm == DEAD:
         assert trials.watched(case.name).status == trials.alone(case.name).returncode != 0
     else:
-        assert printed(trials.alone(case.name))["result"] != twin["result"]
+        assert printed(trials.alone(case.name).stdout)["result"] != twin["result"]
 
 
 @pytest.mark.parametrize("name", ["static", "send", "torch-profiled", "cupy", "jax"])
 def test_the_result_is_unchanged(trials, name):
-    assert trials.watched(name).printed["result"] == printed(trials.alone(name))["result"]
+    assert trials.watched(name).printed["result"] == printed(trials.alone(name).stdout)["result"]
 
 
 def kernel_seconds(report):
-    return report.json["run"]["time"]["kernel_seconds"]
+    return report.json["run"]["time"]["merged"]["kernels"]
 
 
 def test_kernel_total_agrees_with_pytorch(trials):
-    own, report = printed(trials.alone("torch-profiled")), trials.watched("torch")
+    own, report = printed(trials.alone("torch-profiled").stdout), trials.watched("torch")
     print("PyTorch's own profiler:", own)
     assert report.printed["result"] == own["result"]
     assert kernel_seconds(report) == pytest.approx(float(own["kernel_seconds"]), rel=0.05)
 
 
 def test_another_profiler_keeps_working(trials):
-    own, report = printed(trials.alone("torch-profiled")), trials.watched("torch-profiled")
+    own, report = printed(trials.alone("torch-profiled").stdout), trials.watched("torch-profiled")
     assert report.printed["launches"] == own["launches"]
     assert "CUPTI" in json.dumps(report.not_checked)
 

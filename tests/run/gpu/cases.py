@@ -75,11 +75,11 @@ FAULTS = [
           "CUDA_LAUNCH_BLOCKING=1 ./app overlapped 25000"),
     fault("card-hidden", "launch", "gpu-unused", SLOWER, "short",
           "CUDA_VISIBLE_DEVICES= ./app brief 6"),
-    fault("petsc-on-cpu", "launch", "gpu-unused", SLOWER, "petsc-short",
-          "./solve -ksp_max_it 60"),
     fault("cupy-two-ranks", "launch", "gpu-shared", SLOWER, "cupy",
           "mpirun -n 2 --bind-to none ./python iterate_cupy.py"),
 
+    fault("petsc-on-cpu", "application", "gpu-unused", SLOWER, "petsc-short",
+          "./solve -ksp_max_it 60"),
     fault("debug-build", "application", "gpu-debug-build", SLOWER, "line-info",
           "./app-debug resident 200"),
     fault("pageable-copies", "application", "gpu-copy-bound", SLOWER, "pinned-copies",
@@ -120,4 +120,4 @@ def check_verdict(case, report):
         assert not [code for code in raised if code.startswith(("gpu-", "cpu-", "cuda-"))]
     else:
         assert raised == []
-        assert report.json["blame"] in (("none",) if case.options else ("none", "unknown"))
+        assert report.json["blame"] in (("none", "unknown") if case.name == "static" else ("none",))
