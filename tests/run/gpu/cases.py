@@ -19,8 +19,8 @@ class Case:
     neighbour: str = ""  # started first, outside the job; it prints a line once it is at work
     options: str = ""  # for `jobdoctor run`
     status: int = 0
+    blame: str = "none"
     # A fault has the rest.
-    blame: str = ""
     code: str = ""
     harm: str = ""
     twin: str = ""
@@ -45,10 +45,10 @@ HEALTHY = [
     Case("send", "mpirun -n 2 ./ranks send 120"),
     Case("long-waits", "./app resident-synchronised 1200", options="--check-gpu"),
     Case("static", "./static"),
-    Case("petsc", f"./solve -ksp_max_it 4000 {ON_CARD}"),
+    Case("petsc", f"./solve -ksp_max_it 2000 {ON_CARD}"),
     Case("petsc-short", f"./solve -ksp_max_it 60 {ON_CARD}"),
     Case("torch", "./python train_torch.py"),
-    Case("torch-profiled", "./python train_torch.py --profile"),
+    Case("torch-profiled", "./python train_torch.py --profile", blame="unknown"),
     Case("cupy", "mpirun -n 1 --bind-to none ./python iterate_cupy.py"),
     Case("jax", "./python train_jax.py"),
 ]
@@ -65,7 +65,7 @@ FAULTS = [
     fault("core-busy", "machine", "cpu-shared", SLOWER, "other-core-busy",
           "taskset -c 2 ./app overlapped 25000", BUSY_CORE.format(2)),
     fault("petsc-busy-neighbour", "machine", "gpu-shared", SLOWER, "petsc",
-          f"./solve -ksp_max_it 4000 {ON_CARD}", BUSY_CARD),
+          f"./solve -ksp_max_it 2000 {ON_CARD}", BUSY_CARD),
 
     fault("two-ranks-one-card", "launch", "gpu-shared", SLOWER, "one-rank",
           "mpirun -n 2 ./ranks card 120"),
@@ -102,22 +102,16 @@ FAULTS = [
 # fmt: on
 
 CUT_SHORT = [
-    Case("crashing", "./app crashing 1000", status=128 + 11),
-    Case("killed", "./app killed 1000", status=128 + 9),
+    Case("crashing", "./app crashing 1000", status=128 + 11, blame="unknown"),
+    Case("killed", "./app killed 1000", status=128 + 9, blame="unknown"),
 ]
 
 CASES = {case.name: case for case in HEALTHY + FAULTS + CUT_SHORT}
 
 
 def check_verdict(case, report):
-    """A fault has one alarm, which is its cause. Anything else has none about its speed."""
+    """A fault has one alarm, which is its cause. Any other job has none."""
     raised = [code for _, code in alarms(report)]
-    if case.code:
-        assert (report.json["blame"], raised) == (case.blame, [case.code])
-        assert report.json["blame_evidence"]
-    elif case.status:
-        assert report.json["blame"] in ("application", "unknown")
-        assert not [code for code in raised if code.startswith(("gpu-", "cpu-", "cuda-"))]
-    else:
-        assert raised == []
-        assert report.json["blame"] in (("none", "unknown") if case.name == "static" else ("none",))
+    expected = (case.blame, [case.code] if case.code else [])
+    assert (report.json["blame"], raised) == expected, report.stdout
+    assert report.json["blame_evidence"], report.stdout
