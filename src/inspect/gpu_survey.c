@@ -113,7 +113,7 @@ const char *gpu_survey(struct arena *arena, const struct gpu_request *request,
     if (request->launch.count)
         error = survey_hosts(arena, request, survey);
     else
-        vec_add(arena, &survey->sightings, host_name(arena),
+        vec_add(arena, &survey->sightings, host_name(arena), .key = "",
                 .gpu = gpu_probe_run(arena, &request->plan, host_environment(), INFINITY,
                                      request->show_step));
     vec_each (sighting, survey->sightings)

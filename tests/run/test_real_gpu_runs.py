@@ -24,7 +24,7 @@ import pytest
 from gpu.cases import CASES, CUT_SHORT, DEAD, FAULTS, SLOWER, check_verdict
 from support.desk import run
 from support.product import jobdoctor
-from support.verdict import watch
+from support.verdict import rejudge, watch
 
 pytestmark = pytest.mark.skipif(
     os.environ.get("JOBDOCTOR_TEST_GPU") != "1", reason="needs a card, and JOBDOCTOR_TEST_GPU=1"
@@ -108,7 +108,7 @@ class Trials:
         """Without this machine's name, folders and serial numbers."""
         facts = json.dumps(facts, separators=(",", ":")).replace(str(self.folder), "/job")
         facts = re.sub(rf"\b{re.escape(socket.gethostname())}\b", "n1", facts)
-        facts = re.sub(r"GPU-[0-9a-f-]{36}", "GPU-0", facts)
+        facts = re.sub(r"\b[0-9a-f]{8}(-?[0-9a-f]{4}){4}[0-9a-f]{8}\b", "0", facts)
         facts = re.sub(r"(?<![\w.+-])/(?!job\b)(?:[\w.+-]+/)+", "/opt/", facts)
         return facts + "\n"
 
@@ -124,6 +124,7 @@ def trials(tmp_path_factory):
 def test_verdict(trials, name):
     case, report = CASES[name], trials.watched(name)
     check_verdict(case, report)
+    check_verdict(case, rejudge(trials.folder, report.facts))
     if not case.code:
         assert report.status == case.status
 

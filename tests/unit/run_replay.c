@@ -1,5 +1,6 @@
 // Judges the facts that `jobdoctor run --save-facts` wrote, and prints the report as JSON.
 #include "facts/run_saved.h"
+#include "rules/run_loading.h"
 #include "rules/run_rules.h"
 #include "system/files.h"
 
@@ -16,6 +17,7 @@ int main(int count, char **words)
     if (error) {
         fprintf(stderr, "%s\n", error);
     } else {
+        facts.survey = run_loading_survey(arena, &facts);
         const struct report report = run_rules_judge(arena, &facts);
         fputs(report_to_json(arena, &report), stdout);
     }
