@@ -134,7 +134,7 @@ HEALTHY = {
     "long kernels, each waited for": f"{TINY} count=50000 kernel=1000000 waits=1 work",
     "a few tiny launches": f"{TINY} count=5000 work",
     "PTX from the cache": "by=cuLibraryLoadData time=30000000000 cached=1 compile",
-    "its own PTX": "by=cuModuleLoadData text=1 time=700000000 call=700000000 compile",
+    "its own PTX": "by=cuModuleLoadData text=1 time=3000000000 call=3000000000 compile",
     "its own PTX, compiled later": "by=cuLibraryLoadData text=1 time=30000000000 compile",
 }
 

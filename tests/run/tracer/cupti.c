@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum { RECORD_SIZE = 200 };
 
@@ -25,13 +24,6 @@ static cupti_delivery *deliver;
 static uint8_t *buffer;
 static size_t size, used;
 
-static long now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 static void on_call(const char *function, const void *parameters, long nanoseconds)
 {
     uint32_t id = 1;
@@ -41,8 +33,7 @@ static void on_call(const char *function, const void *parameters, long nanosecon
         return;
     struct cupti_call call = {0, function, parameters, &(int){0}, .kept = &(uint64_t){0}};
     subscriber(NULL, DOMAIN_DRIVER, id, &call);
-    for (const long end = now() + nanoseconds; now() < end;)
-        continue;
+    *call.kept -= nanoseconds; // the tracer keeps the call's start there
     call.is_exit = 1;
     subscriber(NULL, DOMAIN_DRIVER, id, &call);
 }

@@ -1,5 +1,5 @@
 // What the stand-ins for the driver and for CUPTI know of each other. CI has no card: the work is
-// made up, and so are the card's times. The time that a call takes on the host is real.
+// made up, and so are its times.
 #pragma once
 
 #include "cupti.h"
