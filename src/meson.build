@@ -67,12 +67,25 @@ sources = files(
   'launch/spelling.c',
   'launch/translate.c',
   'launch/wrappers.c',
+  'report/branches.c',
   'report/codes.c',
+  'report/html.c',
+  'report/html_cards.c',
+  'report/html_cycle.c',
+  'report/html_findings.c',
+  'report/html_hosts.c',
+  'report/html_libraries.c',
+  'report/html_messages.c',
+  'report/html_page.c',
+  'report/html_roofline.c',
+  'report/html_time.c',
   'report/page.c',
+  'report/phrases.c',
   'report/render.c',
   'report/report.c',
   'rules/advice.c',
   'rules/audience.c',
+  'rules/chain.c',
   'rules/cuda.c',
   'rules/differences.c',
   'rules/evidence.c',
@@ -101,6 +114,13 @@ sources = files(
   'system/search_path.c',
   'system/zip.c',
 )
+html_style = custom_target(
+  input: 'report/html.css',
+  output: 'html_style.c',
+  command: [find_program('../tools/embed-text'), 'html_style', '@INPUT@'],
+  capture: true,
+)
+sources += html_style
 subdir('loader')
 subdir('launch')
 

@@ -46,31 +46,41 @@ int deliver_load_report(struct arena *arena, const char *path, struct report *re
     return why ? deliver_refusal("cannot read the report %s: %s", path, why) : STATUS_OK;
 }
 
-static int status_of(const struct options *options, const struct report *report)
+static int status_of(const struct report *report)
 {
     if (report->unreadable.count)
         return STATUS_USAGE;
     if (report->verdict == OUTCOME_ERROR ||
-        (options->is_strict && report_count(report, SEVERITY_WARNING)))
+        (report->strict && report_count(report, SEVERITY_WARNING)))
         return STATUS_ERROR_FOUND;
     return report->verdict == OUTCOME_INCOMPLETE ? STATUS_UNANSWERED : STATUS_OK;
 }
 
-int deliver_report(struct arena *arena, const struct options *options, const struct report *report,
-                   enum stream stream)
+int deliver_saved_report(struct arena *arena, const struct options *options, struct report *report,
+                         enum stream stream)
 {
+    report->strict |= options->is_strict;
     vec_each (message, report->unreadable)
         output_complain("%s", *message);
-    const char *text = options->format == FORMAT_JSON
-                           ? report_to_json(arena, report)
+    const char *text = options->format == FORMAT_JSON ? report_to_json(arena, report)
+                       : options->format == FORMAT_HTML
+                           ? render_html(arena, report)
                            : render_text(arena, report, !options->output && wants_colour(stream));
     if (!options->output)
-        return deliver_text(text, stream) == STATUS_OK ? status_of(options, report) : STATUS_USAGE;
+        return deliver_text(text, stream) == STATUS_OK ? status_of(report) : STATUS_USAGE;
 
     int error = output_save(arena, options->output, text);
     // A report that cannot be saved is shown in full, so that the result is not lost.
     deliver_text((error ? render_text : render_summary)(arena, report, wants_colour(STREAM_ERROR)),
                  STREAM_ERROR);
     return error ? deliver_refusal("cannot write %s: %s", options->output, strerror(error))
-                 : status_of(options, report);
+                 : status_of(report);
+}
+
+int deliver_report(struct arena *arena, const struct options *options, struct report *report,
+                   enum stream stream)
+{
+    report->made_by = text_format(arena, "jobdoctor %s %s", options->version, options->verb->name);
+    report_round(report);
+    return deliver_saved_report(arena, options, report, stream);
 }

@@ -6,8 +6,11 @@
 #include "system/output.h"
 
 // The report goes to `stream`, unless the options name a file.
-int deliver_report(struct arena *arena, const struct options *options, const struct report *report,
+int deliver_report(struct arena *arena, const struct options *options, struct report *report,
                    enum stream stream);
+// The same for one that an earlier run made.
+int deliver_saved_report(struct arena *arena, const struct options *options, struct report *report,
+                         enum stream stream);
 int deliver_text(const char *text, enum stream stream);
 int deliver_refusal(const char *format, ...) PRINTF_LIKE(1);
 

@@ -36,7 +36,7 @@ static int help(struct arena *arena, const struct options *options)
             text_print(arena, &text, "%s\n", (*verb)->usage);
     text_print(arena, &text,
                "Options:\n"
-               "  --format text|json   the form of the report (default: text)\n"
+               "  --format FORM        text (the default), json, or html to attach to a ticket\n"
                "  -o, --output FILE    write the report to FILE, and a summary to standard error\n"
                "  --timeout SECONDS    how long to wait for hosts and drivers\n"
                "  --strict             warnings fail too\n"
@@ -60,6 +60,7 @@ int main(int count, char **words)
     struct options options;
     output_prepare();
     const char *error = options_read(arena, verbs, host_arguments(arena, count, words), &options);
+    options.version = JOBDOCTOR_VERSION;
     int status = error ? deliver_refusal("%s (see jobdoctor --help)", error)
                        : options.verb->run(arena, &options);
     // Exiting frees everything at once, which is faster than unmapping each library.

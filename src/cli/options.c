@@ -55,10 +55,12 @@ static const char *take_option(struct parser *parser, int option, const char *va
     char *end;
     switch (option) {
     case 'f':
-        options->format = text_equal(value, "json") ? FORMAT_JSON : FORMAT_TEXT;
-        return text_among(value, "text json")
+        options->format = text_equal(value, "json")   ? FORMAT_JSON
+                          : text_equal(value, "html") ? FORMAT_HTML
+                                                      : FORMAT_TEXT;
+        return text_among(value, "text json html")
                    ? NULL
-                   : text_format(arena, "--format takes text or json, not \"%s\"", value);
+                   : text_format(arena, "--format takes text, json or html, not \"%s\"", value);
     case 't':
         options->timeout = strtod(value, &end);
         return !*end && options->timeout > 0 && options->timeout <= LONGEST_TIMEOUT

@@ -4,10 +4,11 @@
 #include "base/text.h"
 
 enum status { STATUS_OK, STATUS_ERROR_FOUND, STATUS_USAGE, STATUS_UNANSWERED };
-enum format { FORMAT_TEXT, FORMAT_JSON };
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_HTML };
 
 struct options {
     const struct verb *verb;
+    const char *version; // jobdoctor's own
     enum format format;
     const char *output;
     double timeout; // 0 unless given

@@ -1,7 +1,10 @@
 #include "facts/record.h"
 
 #include <jansson.h>
+#include <stdio.h>
 #include <stdlib.h>
+
+enum { REAL_DIGITS = 6 };
 
 typedef VEC(char) any_vec;
 
@@ -119,11 +122,30 @@ const char *record_write(struct arena *arena, const struct record_type *type, co
                          enum record_style style)
 {
     json_t *object = write_record(&(struct codec){arena, style, NULL}, type, record);
-    char *text = json_dumps(object, JSON_REAL_PRECISION(6) |
+    char *text = json_dumps(object, JSON_REAL_PRECISION(REAL_DIGITS) |
                                         (style == RECORD_EXACT ? JSON_COMPACT : JSON_INDENT(2)));
     json_decref(object);
     arena_defer(arena, free, text);
     return text ? text : "";
+}
+
+void record_round(const struct record_type *type, void *record)
+{
+    for (const struct field *field = type->fields; field->name; field++) {
+        void *at = (char *)record + field->offset;
+        if (field->type == FIELD_REAL && *(double *)at != 0) {
+            char digits[32];
+            snprintf(digits, sizeof digits, "%.*g", REAL_DIGITS, *(double *)at);
+            *(double *)at = strtod(digits, NULL);
+        } else if (field->type == FIELD_RECORD && *(char **)at) {
+            record_round(field->record, *(char **)at);
+        } else if (field->type == FIELD_RECORDS) {
+            any_vec list;
+            memcpy(&list, at, sizeof list);
+            for (size_t i = 0; i < list.count; i++)
+                record_round(field->record, list.items + i * field->record->size);
+        }
+    }
 }
 
 static bool read_text(const struct codec *codec, const json_t *value, const char **text)

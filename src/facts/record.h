@@ -53,6 +53,9 @@ enum record_style {
 const char *record_write(struct arena *arena, const struct record_type *type, const void *record,
                          enum record_style style);
 
+// Rounds its real numbers, at any depth, to what record_write keeps of them.
+void record_round(const struct record_type *type, void *record);
+
 // A deep copy, which can outlive the arena of the original.
 void *record_copy(struct arena *arena, const struct record_type *type, const void *record);
 

@@ -4,21 +4,23 @@
 
 enum { BAR_WIDTH = 20, MOST_TABLES = 4, MOST_BRIEF_LINES = 32 };
 
-static const char *const verdict_names[] = {"correct", "ok", "low", "wrong", NULL};
+const char *const gpu_verdict_names[] = {"correct", "ok", "low", "wrong", NULL};
 
 #define OWN(...) FIELD(gpu_row, __VA_ARGS__)
 static const struct record_type row_record =
     RECORD_TYPE(gpu_row, OWN(name, FIELD_TEXT, .always = true), OWN(detail, FIELD_TEXT),
-                OWN(verdict, FIELD_CHOICE, .always = true, .choices = verdict_names),
+                OWN(verdict, FIELD_CHOICE, .always = true, .choices = gpu_verdict_names),
                 OWN(unit, FIELD_TEXT), OWN(measured, FIELD_REAL), OWN(expected, FIELD_REAL),
-                OWN(percent, FIELD_REAL), OWN(basis, FIELD_TEXT), OWN(baseline, FIELD_REAL));
+                OWN(percent, FIELD_REAL), OWN(basis, FIELD_TEXT), OWN(baseline, FIELD_REAL),
+                OWN(flops, FIELD_REAL), OWN(bytes, FIELD_REAL));
 #undef OWN
 
 #define OWN(...) FIELD(gpu_table, __VA_ARGS__)
 static const struct record_type table_record = RECORD_TYPE(
     gpu_table, OWN(host, FIELD_TEXT, .always = true), OWN(number, FIELD_NUMBER, .always = true),
     OWN(name, FIELD_TEXT, .always = true), OWN(bus, FIELD_TEXT), OWN(about, FIELD_TEXTS),
-    OWN(results, FIELD_RECORDS, .always = true, .record = &row_record));
+    OWN(results, FIELD_RECORDS, .always = true, .record = &row_record), OWN(peak_flops, FIELD_REAL),
+    OWN(peak_bytes, FIELD_REAL));
 
 const struct record_type gpu_section_record = RECORD_TYPE(
     gpu_section, FIELD(gpu_section, cards, FIELD_RECORDS, .always = true, .record = &table_record));
@@ -59,37 +61,43 @@ static void put_row(struct page *page, const struct gpu_row *row)
     page_put(page, NULL, "%8s", row->expected ? spell_number(arena, row->expected) : "-");
     if (row->expected)
         put_bar(page, row);
-    page_put(page, style_of(row), " %s", verdict_names[row->verdict]);
+    page_put(page, style_of(row), " %s", gpu_verdict_names[row->verdict]);
     if (row->baseline)
         page_put(page, FAINT, ", was %s", spell_number(arena, row->baseline));
     page_end_line(page);
 }
 
-// Rows with the same basis share a line.
-static void put_bases(struct page *page, const struct gpu_table *table)
+strings gpu_table_bases(struct arena *arena, const struct gpu_table *table)
 {
-    struct map shown = {0};
+    strings bases = {0}, lines = {0};
+    struct map by_basis = {0}, named = {0};
     vec_each (row, table->results) {
-        if (!row->basis || !map_mark(page->arena, &shown, row->basis))
+        if (!row->basis)
             continue;
-        strings names = {0};
-        vec_each (other, table->results)
-            if (text_equal(other->basis, row->basis))
-                strings_add_new(page->arena, &names,
-                                text_slice(page->arena, other->name, strcspn(other->name, ",")));
-        page_put(page, FAINT, "  %s: %s", strings_join(page->arena, names, ", "), row->basis);
-        page_end_line(page);
+        strings **names = (strings **)map_slot(arena, &by_basis, row->basis);
+        if (!*names) {
+            *names = arena_alloc(arena, sizeof **names);
+            vec_push(arena, &bases, row->basis);
+        }
+        const char *name = text_slice(arena, row->name, strcspn(row->name, ","));
+        if (map_mark(arena, &named, text_format(arena, "%s,%s", name, row->basis)))
+            vec_push(arena, *names, name);
     }
+    vec_each (basis, bases)
+        strings_addf(arena, &lines, "%s: %s",
+                     strings_join(arena, *(strings *)map_get(&by_basis, *basis), ", "), *basis);
+    return lines;
 }
 
-static void put_title(struct page *page, const struct gpu_table *table)
+const char *gpu_table_title(struct arena *arena, const struct gpu_table *table)
 {
-    page_put(page, BOLD, "card %lld on %s: %s", (long long)table->number, table->host, table->name);
+    return text_format(arena, "card %lld on %s: %s", (long long)table->number, table->host,
+                       table->name);
 }
 
 static void put_table(struct page *page, const struct gpu_table *table)
 {
-    put_title(page, table);
+    page_put(page, BOLD, "%s", gpu_table_title(page->arena, table));
     page_end_line(page);
     vec_each (line, table->about) {
         page_put(page, FAINT, "  %s", *line);
@@ -101,7 +109,11 @@ static void put_table(struct page *page, const struct gpu_table *table)
     }
     vec_each (row, table->results)
         put_row(page, row);
-    put_bases(page, table);
+    const strings bases = gpu_table_bases(page->arena, table);
+    vec_each (line, bases) {
+        page_put(page, FAINT, "  %s", *line);
+        page_end_line(page);
+    }
     page_end_line(page);
 }
 
@@ -113,8 +125,8 @@ static bool is_troubled(const struct gpu_table *table)
     return false;
 }
 
-// Its worst result, which is the slowest unless one is low or wrong.
-static void put_brief(struct page *page, const struct gpu_table *table)
+// The slowest, unless one is low or wrong. NULL if none was judged.
+static const struct gpu_row *worst_of(const struct gpu_table *table)
 {
     const struct gpu_row *worst = NULL;
     vec_each (row, table->results)
@@ -122,36 +134,51 @@ static void put_brief(struct page *page, const struct gpu_table *table)
             (!worst || row->verdict > worst->verdict ||
              (row->verdict == worst->verdict && row->percent < worst->percent)))
             worst = row;
-    put_title(page, table);
-    if (!worst)
-        page_put(page, NULL, ", not judged");
-    else if (worst->verdict == GPU_OK)
-        page_put(page, GREEN, ", at least %.0f%% of expected", worst->percent);
-    else
-        page_put(page, style_of(worst), ", %s is %s", worst->name, verdict_names[worst->verdict]);
-    page_end_line(page);
+    return worst;
 }
 
-// Whole tables for a few cards in trouble and for one sound card of each model; a line for others.
-void gpu_section_render(struct page *page, const struct gpu_section *section)
+const char *gpu_table_brief(struct arena *arena, const struct gpu_table *table)
 {
+    const struct gpu_row *worst = worst_of(table);
+    return !worst ? "not judged"
+           : worst->verdict == GPU_OK
+               ? text_format(arena, "at least %.0f%% of expected", worst->percent)
+               : text_format(arena, "%s is %s", worst->name, gpu_verdict_names[worst->verdict]);
+}
+
+struct gpu_selection gpu_section_select(struct arena *arena, const struct gpu_section *section)
+{
+    struct gpu_selection selection = {0};
     struct map models = {0};
-    VEC(const struct gpu_table *) others = {0};
-    size_t tables = 0;
     for (int wants_trouble = 1; wants_trouble >= 0; wants_trouble--) {
         vec_each (table, section->cards) {
             if (is_troubled(table) != wants_trouble)
                 continue;
-            if (wants_trouble ? tables++ < MOST_TABLES
-                              : map_mark(page->arena, &models, table->name))
-                put_table(page, table);
-            else
-                vec_push(page->arena, &others, table);
+            const bool is_whole = wants_trouble ? selection.whole.count < MOST_TABLES
+                                                : map_mark(arena, &models, table->name);
+            gpu_tables *list = is_whole ? &selection.whole : &selection.others;
+            vec_push(arena, list, table);
         }
     }
-    for (size_t i = 0; i < others.count && i < MOST_BRIEF_LINES; i++)
-        put_brief(page, others.items[i]);
-    if (!others.count)
+    return selection;
+}
+
+static void put_brief(struct page *page, const struct gpu_table *table)
+{
+    const struct gpu_row *worst = worst_of(table);
+    page_put(page, BOLD, "%s", gpu_table_title(page->arena, table));
+    page_put(page, worst ? style_of(worst) : NULL, ", %s", gpu_table_brief(page->arena, table));
+    page_end_line(page);
+}
+
+void gpu_section_render(struct page *page, const struct gpu_section *section)
+{
+    const struct gpu_selection selection = gpu_section_select(page->arena, section);
+    vec_each (table, selection.whole)
+        put_table(page, *table);
+    for (size_t i = 0; i < selection.others.count && i < MOST_BRIEF_LINES; i++)
+        put_brief(page, selection.others.items[i]);
+    if (!selection.others.count)
         return;
     page_put(page, FAINT, "--format json has every result of all %zu cards", section->cards.count);
     page_end_line(page);

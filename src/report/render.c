@@ -1,9 +1,11 @@
 #include "report/render.h"
 
 #include "base/map.h"
+#include "report/branches.h"
 #include "report/page.h"
+#include "report/phrases.h"
 
-enum { MOST_GAPS = 12, MOST_HEADLINES = 5, DEEPEST_INDENT = 40 };
+enum { MOST_GAPS = 12, MOST_HEADLINES = 5 };
 
 static void put_headline(struct page *page, const struct finding *finding)
 {
@@ -42,11 +44,7 @@ static void put_fix(struct page *page, const struct fix *fix, struct map *comman
 {
     page_put(page, NULL, "  ");
     const char *style = fix->confidence == CONFIDENCE_SUGGESTED ? BOLD : GREEN;
-    if (fix->hosts_probed)
-        page_put(page, style, "fix (%s on %lld host%s):", confidence_names[fix->confidence],
-                 (long long)fix->hosts_probed, text_plural((size_t)fix->hosts_probed));
-    else
-        page_put(page, style, "fix (%s):", confidence_names[fix->confidence]);
+    page_put(page, style, "fix (%s):", fix_standing(page->arena, fix));
     bool is_repeat = fix->command && !map_mark(page->arena, commands_shown, fix->command);
     if (fix->command && !is_repeat) {
         page_end_line(page);
@@ -61,11 +59,7 @@ static void put_fix(struct page *page, const struct fix *fix, struct map *comman
 
 static void put_location(struct page *page, const struct location *location)
 {
-    page_put(page, NULL, "  at %s", location->file ? location->file : "an unknown place");
-    if (location->line)
-        page_put(page, NULL, ":%lld", (long long)location->line);
-    if (location->function)
-        page_put(page, NULL, ", in %s", location->function);
+    page_put(page, NULL, "  at %s", location_words(page->arena, location));
     if (location->label)
         page_put(page, FAINT, " (%s)", location->label);
     page_end_line(page);
@@ -86,52 +80,30 @@ static void put_finding(struct page *page, const struct finding *finding,
     page_end_line(page);
 }
 
-typedef VEC(const struct object *) branches;
-
-// NOLINTNEXTLINE(misc-no-recursion): each list of branches is taken once
-static void put_branches(struct page *page, struct map *by_parent, const char *parent,
-                         const char *indent)
+static void put_tree(struct page *page, const struct tree *tree)
 {
-    branches *list = map_get(by_parent, parent);
-    if (!list)
-        return;
-    *map_slot(page->arena, by_parent, parent) = NULL;
-    vec_each (item, *list) {
-        const struct object *object = *item;
-        bool is_last = item == &vec_last(*list);
-        const char *inner =
-            strlen(indent) > (size_t)4 * DEEPEST_INDENT
-                ? indent
-                : text_format(page->arena, "%s%s", indent, is_last ? "    " : "|   ");
-        page_put(page, NULL, "%s%s%s => ", indent, is_last ? "`-- " : "|-- ", object->name);
+    enum { STEP = 4 };
+    char indent[STEP * (DEEPEST_BRANCH + 1)];
+    page_put(page, BOLD, "%s", tree->target);
+    page_end_line(page);
+    const branches list = branches_of(page->arena, tree->objects);
+    vec_each (branch, list) {
+        const struct object *object = branch->object;
+        const int width = STEP * (int)branch->depth;
+        memset(indent + width, ' ', STEP);
+        indent[width] = branch->is_last ? ' ' : '|';
+        page_put(page, NULL, "%.*s%s%s => ", width, indent, branch->is_last ? "`-- " : "|-- ",
+                 object->name);
         page_put(page, object->path ? NULL : RED, "%s", object->path ? object->path : "not loaded");
         if (object->found_by)
             page_put(page, FAINT, " (%s)", object->found_by);
         page_end_line(page);
         vec_each (hidden, object->hides) {
-            page_put(page, NULL, "%s  ", inner);
+            page_put(page, NULL, "%.*s  ", width + STEP, indent);
             page_put(page, YELLOW, "hides %s", *hidden);
             page_end_line(page);
         }
-        if (object->path)
-            put_branches(page, by_parent, object->path, inner);
     }
-}
-
-// Each object stands under the one that first asked for it.
-static void put_tree(struct page *page, const struct tree *tree)
-{
-    struct map by_parent = {0};
-    vec_each (object, tree->objects) {
-        branches **list = (branches **)map_slot(page->arena, &by_parent, object->needed_by);
-        if (!*list)
-            *list = arena_alloc(page->arena, sizeof **list);
-        vec_push(page->arena, *list, object);
-    }
-    page_put(page, BOLD, "%s", tree->target);
-    page_end_line(page);
-    vec_each (object, tree->objects)
-        put_branches(page, &by_parent, object->needed_by, "");
     page_end_line(page);
 }
 
@@ -150,7 +122,6 @@ static void put_gaps(struct page *page, gaps list)
 static void put_footer(struct page *page, const struct report *report)
 {
     struct arena *arena = page->arena;
-    strings parts = {0};
     if (report->all_clear) {
         page_put(page, GREEN, "ok");
         page_put(page, NULL, ": %s", report->all_clear);
@@ -158,22 +129,7 @@ static void put_footer(struct page *page, const struct report *report)
     }
     if (report->verdict == OUTCOME_INCOMPLETE)
         page_put(page, YELLOW, "incomplete: ");
-    for (enum severity severity = SEVERITY_ERROR; severity <= SEVERITY_NOTE; severity++) {
-        size_t count = report_count(report, severity);
-        if (count || (severity == SEVERITY_ERROR && !report_count(report, SEVERITY_WARNING)))
-            strings_addf(arena, &parts, "%zu %s%s", count, severity_names[severity],
-                         text_plural(count));
-    }
-    if (report->hosts.count)
-        strings_addf(arena, &parts, "%zu host%s", report->hosts.count,
-                     text_plural(report->hosts.count));
-    if (report->files)
-        strings_addf(arena, &parts, "%lld file%s", (long long)report->files,
-                     text_plural((size_t)report->files));
-    if (report->unreadable.count)
-        strings_addf(arena, &parts, "%zu unreadable", report->unreadable.count);
-    strings_addf(arena, &parts, "%.*f s.", report->seconds < 0.1 ? 3 : 1, report->seconds);
-    page_put(page, NULL, "%s", strings_join(arena, parts, ", "));
+    page_put(page, NULL, "%s.", strings_join(arena, report_tally(arena, report), ", "));
     if (report->findings.count)
         page_put(page, NULL, " More: jobdoctor explain %s", report->findings.items[0].code);
     page_end_line(page);

@@ -8,11 +8,26 @@ const char *const blame_phrases[] = {"",
                                      "the application is at fault",
                                      "no fault was found",
                                      "the cause is unknown"};
-static const char *const verdict_names[] = {"ok", "warning", "error", "incomplete", NULL};
+const char *const verdict_names[] = {"ok", "warning", "error", "incomplete", NULL};
 
 static const struct record_type location_record =
     RECORD_TYPE(location, FIELD(location, file, FIELD_TEXT), FIELD(location, line, FIELD_NUMBER),
                 FIELD(location, function, FIELD_TEXT), FIELD(location, label, FIELD_TEXT));
+
+static const struct record_type edge_record =
+    RECORD_TYPE(broken_edge, FIELD(broken_edge, name, FIELD_TEXT, .always = true),
+                FIELD(broken_edge, needed_by, FIELD_TEXT, .always = true),
+                FIELD(broken_edge, problem, FIELD_TEXT, .always = true));
+
+static const struct record_type chain_record = RECORD_TYPE(
+    chain, FIELD(chain, target, FIELD_TEXT, .always = true), FIELD(chain, host, FIELD_TEXT),
+    FIELD(chain, objects, FIELD_RECORDS, .always = true, .record = &object_record),
+    FIELD(chain, broken, FIELD_RECORDS, .always = true, .record = &edge_record));
+
+static const struct record_type link_record = RECORD_TYPE(
+    cycle_link, FIELD(cycle_link, rank, FIELD_NUMBER, .always = true),
+    FIELD(cycle_link, host, FIELD_TEXT), FIELD(cycle_link, call, FIELD_TEXT),
+    FIELD(cycle_link, at, FIELD_TEXT), FIELD(cycle_link, awaited, FIELD_TEXT, .always = true));
 
 static const struct record_type finding_record = RECORD_TYPE(
     finding, FIELD(finding, code, FIELD_TEXT, .always = true),
@@ -23,26 +38,30 @@ static const struct record_type finding_record = RECORD_TYPE(
     FIELD(finding, evidence, FIELD_TEXTS, .always = true),
     FIELD(finding, locations, FIELD_RECORDS, .always = true, .record = &location_record),
     FIELD(finding, fixes, FIELD_RECORDS, .always = true, .record = &fix_record),
-    FIELD(finding, blame, FIELD_CHOICE, .choices = blame_names), FIELD(finding, share, FIELD_REAL));
+    FIELD(finding, blame, FIELD_CHOICE, .choices = blame_names), FIELD(finding, share, FIELD_REAL),
+    FIELD(finding, chain, FIELD_RECORD, .record = &chain_record),
+    FIELD(finding, cycle, FIELD_RECORDS, .record = &link_record));
 
 static const struct record_type tree_record =
     RECORD_TYPE(tree, FIELD(tree, target, FIELD_TEXT, .always = true),
                 FIELD(tree, objects, FIELD_RECORDS, .always = true, .record = &object_record));
 
-static const struct record_type report_record =
-    RECORD_TYPE(report, FIELD(report, schema, FIELD_NUMBER, .always = true),
-                FIELD(report, verdict, FIELD_CHOICE, .always = true, .choices = verdict_names),
-                FIELD(report, blame, FIELD_CHOICE, .choices = blame_names),
-                FIELD(report, blame_evidence, FIELD_TEXTS), FIELD(report, all_clear, FIELD_TEXT),
-                FIELD(report, findings, FIELD_RECORDS, .always = true, .record = &finding_record),
-                FIELD(report, not_checked, FIELD_RECORDS, .always = true, .record = &gap_record),
-                FIELD(report, objects, FIELD_RECORDS, .always = true, .record = &object_record),
-                FIELD(report, kernels, FIELD_RECORDS, .record = &kernels_record),
-                FIELD(report, trees, FIELD_RECORDS, .record = &tree_record),
-                FIELD(report, run, FIELD_RECORD, .record = &run_section_record),
-                FIELD(report, gpu, FIELD_RECORD, .record = &gpu_section_record),
-                FIELD(report, unreadable, FIELD_TEXTS), FIELD(report, hosts, FIELD_TEXTS),
-                FIELD(report, files, FIELD_NUMBER), FIELD(report, seconds, FIELD_REAL));
+const struct record_type report_record = RECORD_TYPE(
+    report, FIELD(report, schema, FIELD_NUMBER, .always = true),
+    FIELD(report, verdict, FIELD_CHOICE, .always = true, .choices = verdict_names),
+    FIELD(report, blame, FIELD_CHOICE, .choices = blame_names),
+    FIELD(report, blame_evidence, FIELD_TEXTS), FIELD(report, all_clear, FIELD_TEXT),
+    FIELD(report, findings, FIELD_RECORDS, .always = true, .record = &finding_record),
+    FIELD(report, not_checked, FIELD_RECORDS, .always = true, .record = &gap_record),
+    FIELD(report, objects, FIELD_RECORDS, .always = true, .record = &object_record),
+    FIELD(report, kernels, FIELD_RECORDS, .record = &kernels_record),
+    FIELD(report, trees, FIELD_RECORDS, .record = &tree_record),
+    FIELD(report, run, FIELD_RECORD, .record = &run_section_record),
+    FIELD(report, gpu, FIELD_RECORD, .record = &gpu_section_record),
+    FIELD(report, unreadable, FIELD_TEXTS), FIELD(report, hosts, FIELD_TEXTS),
+    FIELD(report, silent_hosts, FIELD_TEXTS), FIELD(report, unchecked_hosts, FIELD_TEXTS),
+    FIELD(report, files, FIELD_NUMBER), FIELD(report, seconds, FIELD_REAL),
+    FIELD(report, made_by, FIELD_TEXT), FIELD(report, strict, FIELD_FLAG));
 
 struct finding *report_add(struct arena *arena, struct report *report, enum code code,
                            enum severity severity, const char *summary)
@@ -78,6 +97,11 @@ void report_conclude(struct arena *arena, struct report *report, bool is_unjudge
                                                                 : OUTCOME_OK;
     if (report->verdict != OUTCOME_OK)
         report->all_clear = NULL;
+}
+
+void report_round(struct report *report)
+{
+    record_round(&report_record, report);
 }
 
 const char *report_to_json(struct arena *arena, const struct report *report)

@@ -36,18 +36,23 @@ static void put_view(struct page *page, const char *label, const struct message_
     page_end_line(page);
 }
 
+bool message_differs(const struct listed_message *message)
+{
+    const struct message_view *sent = message->sent, *arrived = message->arrived;
+    return sent && arrived && sent->checksum && arrived->checksum &&
+           !text_equal(sent->checksum, arrived->checksum);
+}
+
 void run_section_render(struct page *page, const struct run_section *section)
 {
     vec_each (message, section->messages) {
-        const struct message_view *sent = message->sent, *arrived = message->arrived;
-        bool differs = sent && arrived && sent->checksum && arrived->checksum &&
-                       !text_equal(sent->checksum, arrived->checksum);
+        const bool differs = message_differs(message);
         page_put(page, BOLD, "rank %lld to rank %lld, tag %lld%s", (long long)message->from,
                  (long long)message->to, (long long)message->tag,
                  differs ? ": the data differs" : "");
         page_end_line(page);
-        put_view(page, "sent", sent, false);
-        put_view(page, "arrived", arrived, differs);
+        put_view(page, "sent", message->sent, false);
+        put_view(page, "arrived", message->arrived, differs);
     }
     if (section->messages.count)
         page_end_line(page);

@@ -24,4 +24,6 @@ struct run_section {
 
 extern const struct record_type run_section_record;
 
+// Whether both ranks took a checksum, and the two differ.
+bool message_differs(const struct listed_message *message);
 void run_section_render(struct page *page, const struct run_section *section);

@@ -47,6 +47,20 @@ void audience_assign(const struct audience *audience, struct finding *finding)
     numbers_sort_unique(&finding->ranks);
 }
 
+void audience_list_hosts(struct arena *arena, const struct survey *survey, struct report *report)
+{
+    struct map seen = {0};
+    vec_each (sighting, survey->sightings)
+        if (sighting->host && map_mark(arena, &seen, sighting->host))
+            vec_push(arena, &report->hosts, sighting->host);
+    vec_each (silence, survey->silences)
+        if (silence->host && map_mark(arena, &seen, silence->host))
+            vec_push(arena, &report->silent_hosts, silence->host);
+    vec_append(arena, &report->hosts, report->silent_hosts);
+    strings_sort(report->hosts);
+    strings_sort(report->silent_hosts);
+}
+
 static struct statement *state(struct arena *arena, struct testimony *testimony,
                                const struct sighting *sighting, const char *text)
 {

@@ -25,6 +25,9 @@ void windows_advise(struct arena *arena, const struct cause *cause, fixes *list)
 // For a cause that has no remedy; NULL if there is nothing to say.
 const char *cause_usual_advice(struct arena *arena, const struct cause *cause);
 
+// NULL unless the cause breaks an edge of the tree of libraries.
+struct chain *cause_chain(struct arena *arena, const struct cause *cause);
+
 // The same for faults of CUDA.
 struct headline cuda_headline(struct arena *arena, const struct cause *cause, const char *subject);
 const char *cuda_advice(struct arena *arena, const struct fault *fault);

@@ -96,6 +96,11 @@ void charge_rank(struct charge charge, int64_t rank)
     vec_push(charge.docket->arena, &charge.entry->parties.audience.ranks, rank);
 }
 
+void docket_leave_open(struct docket *docket, const struct sighting *sighting)
+{
+    audience_add(docket->arena, &docket->unjudged, sighting);
+}
+
 void docket_omit(struct docket *docket, const struct examinee *examinee, const char *what,
                  const char *why)
 {

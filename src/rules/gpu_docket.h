@@ -25,7 +25,7 @@ struct docket {
     const struct survey *survey;
     struct report *report;
     VEC(struct examinee) cards;
-    bool is_unjudged;
+    struct audience unjudged; // the hosts on which the main question is open
     VEC(struct entry *) entries;
     VEC(struct omission *) omissions;
 };
@@ -41,6 +41,7 @@ struct charge docket_charge(struct docket *docket, const struct examinee *examin
 void charge_evidence(struct charge charge, const char *format, ...) PRINTF_LIKE(2);
 void charge_rank(struct charge charge, int64_t rank);
 
+void docket_leave_open(struct docket *docket, const struct sighting *sighting);
 // Something that was not checked. The cards or " on HOSTS" follow `what`.
 void docket_omit(struct docket *docket, const struct examinee *examinee, const char *what,
                  const char *why);

@@ -41,7 +41,7 @@ static void judge_failure(struct docket *docket, const struct examinee *examinee
     docket_omit(docket, examinee,
                 examinee->sources.count ? "the remaining tests of" : "the speed of",
                 excuse ? excuse : "the driver failed");
-    docket->is_unjudged = true;
+    docket_leave_open(docket, examinee->sighting);
     if (excuse)
         return;
     struct complaint complaint = {CODE_GPU_FAILED, SEVERITY_ERROR, "the driver gave an error on",

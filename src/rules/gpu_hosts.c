@@ -151,7 +151,7 @@ void gpu_judge_hosts(struct docket *docket)
         if (why) {
             docket_omit(docket, &(struct examinee){sighting},
                         sighting->gpu->cards.count ? "the remaining tests" : "GPUs", why);
-            docket->is_unjudged = true;
+            docket_leave_open(docket, sighting);
         }
     }
     judge_placement(docket);

@@ -37,7 +37,7 @@ static void list_cards(struct docket *docket)
         for (size_t ordinal = 0; ordinal < facts->driver->cards.count; ordinal++) {
             if (facts->was_choosy || map_get(&listed, key_of(arena, sighting, ordinal)))
                 continue;
-            docket->is_unjudged = true;
+            docket_leave_open(docket, sighting);
             if (facts->driver->end == PROBE_FINISHED && facts->has_kernels)
                 docket_omit(docket, &(struct examinee){sighting}, "GPUs",
                             "they are measured only when every rank answers");
@@ -61,7 +61,8 @@ static void require_judgement(struct docket *docket, const struct examinee *exam
                             row->basis ? row->basis : "it took no measurable time");
         }
     }
-    docket->is_unjudged |= measured < 2 || !judged;
+    if (measured < 2 || !judged)
+        docket_leave_open(docket, examinee->sighting);
 }
 
 static const char *describe_health(const struct docket *docket)
@@ -79,7 +80,7 @@ struct report gpu_judge(struct arena *arena, const struct survey *survey,
                         const struct gpu_section *baseline)
 {
     struct report report = {.not_checked = vec_clone(arena, survey->gaps)};
-    struct docket docket = {arena, survey, &report, .is_unjudged = survey->is_unjudged};
+    struct docket docket = {arena, survey, &report};
     rules_launch(arena, survey, &report);
     list_cards(&docket);
     gpu_judge_hosts(&docket);
@@ -97,14 +98,11 @@ struct report gpu_judge(struct arena *arena, const struct survey *survey,
     report.gpu = arena_alloc(arena, sizeof *report.gpu);
     vec_each (examinee, docket.cards)
         vec_push(arena, &report.gpu->cards, examinee->table);
-    struct audience everyone = {0};
-    vec_each (sighting, survey->sightings)
-        audience_add(arena, &everyone, sighting);
-    vec_each (silence, survey->silences)
-        audience_add(arena, &everyone, &(struct sighting){.host = silence->host});
-    report.hosts = everyone.hosts;
-    strings_sort(report.hosts);
+    audience_list_hosts(arena, survey, &report);
+    report.unchecked_hosts = docket.unjudged.hosts;
+    strings_sort(report.unchecked_hosts);
     report.all_clear = describe_health(&docket);
-    report_conclude(arena, &report, docket.is_unjudged || !docket.cards.count);
+    report_conclude(arena, &report,
+                    survey->is_unjudged || report.unchecked_hosts.count || !docket.cards.count);
     return report;
 }

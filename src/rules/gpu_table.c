@@ -53,8 +53,9 @@ static const struct driver_card *model_of(const struct examinee *examinee)
 static void set_bound(struct arena *arena, const struct examinee *examinee,
                       const struct gpu_measurement *workload, struct gpu_row *row)
 {
-    double flops = gpu_peak(arena, model_of(examinee), examinee->card, METRIC_FP32).rate;
-    double bytes = gpu_peak(arena, model_of(examinee), examinee->card, METRIC_MEMORY).rate;
+    const double flops = examinee->table.peak_flops, bytes = examinee->table.peak_bytes;
+    row->flops = workload->flops;
+    row->bytes = workload->bytes;
     if (!flops || !bytes) {
         row->basis = "the card's limits are unknown, so there is no bound";
         return;
@@ -188,6 +189,8 @@ void gpu_tabulate(struct docket *docket, struct examinee *examinee)
     const struct gpu_card *card = examinee->card;
     examinee->table = (struct gpu_table){examinee->sighting->host, model_of(examinee)->name,
                                          card->bus, card->number};
+    examinee->table.peak_flops = gpu_peak(arena, model_of(examinee), card, METRIC_FP32).rate;
+    examinee->table.peak_bytes = gpu_peak(arena, model_of(examinee), card, METRIC_MEMORY).rate;
     vec_each (measurement, card->measurements) {
         if (measurement->skipped && !measurement->wrong) {
             docket_omit(docket, examinee, text_format(arena, "%s on", name_of(arena, measurement)),

@@ -177,6 +177,7 @@ static void report_case(struct arena *arena, const struct survey *survey, struct
     }
     if (fault->source)
         vec_add(arena, &finding->locations, fault->source, .line = fault->line);
+    finding->chain = cause_chain(arena, cause);
     add_fixes(arena, survey, file, finding);
 }
 

@@ -121,18 +121,19 @@ struct report rules_judge(struct arena *arena, const struct survey *survey, bool
     apply_rules(arena, survey, &report);
 
     bool is_unjudged = survey->is_unjudged;
-    struct audience everyone = {0};
+    struct audience everyone = {0}, unchecked = {0};
     vec_each (sighting, survey->sightings) {
         audience_add(arena, &everyone, sighting);
         is_unjudged |= sighting->loading->is_unjudged;
+        if (sighting->loading->is_unjudged)
+            audience_add(arena, &unchecked, sighting);
         vec_append(arena, &report.kernels, sighting->loading->kernels);
     }
     merge_gaps(arena, survey, &report);
     report.all_clear = describe_health(arena, survey, &everyone);
-    vec_each (silence, survey->silences)
-        audience_add(arena, &everyone, &(struct sighting){.host = silence->host});
-    report.hosts = everyone.hosts;
-    strings_sort(report.hosts);
+    audience_list_hosts(arena, survey, &report);
+    report.unchecked_hosts = survey->is_unjudged ? everyone.hosts : unchecked.hosts;
+    strings_sort(report.unchecked_hosts);
 
     report.objects = local_objects(survey);
     if (wants_trees)

@@ -41,6 +41,7 @@ executable(
       'core',
       portable,
       windows_model,
+      html_style,
       files('disk.c', 'host.c', 'output.c', 'parallel.c', 'posix.c', 'wide.c'),
       c_args: arguments,
       include_directories: includes,
