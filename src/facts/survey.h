@@ -39,6 +39,7 @@ struct survey {
     sightings sightings;
     struct sighting *home; // the launching shell's own view, if no rank loads there
     VEC(struct silence) silences;
+    strings unexamined; // hosts that were not asked, or on which the agent could not do its work
     bool may_oversubscribe; // the command says so
     bool agent_was_sent;    // some host lacks jobdoctor
     double queued_seconds;

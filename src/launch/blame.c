@@ -96,6 +96,7 @@ static void add_failure(const struct probe *probe, const struct attempt *attempt
                 ? text_format(arena, "%s cannot be started there, nor sent there", probe->agent)
                 : "the agent's answer arrived damaged or cut short");
         survey->is_unjudged = true;
+        vec_append(arena, &survey->unexamined, host ? STRINGS(host) : absent);
         return;
     }
     const char *application = probe->line->segments.items[0].command.words.items[0];
@@ -148,6 +149,7 @@ void inquiry_blame(const struct inquiry *inquiry, struct survey *survey)
             vec_push(arena, &unasked, suspect->host);
         }
     }
+    vec_append(arena, &survey->unexamined, unasked);
     if (unasked.count)
         gaps_add(arena, &survey->gaps, ranges_of_hosts(arena, unasked),
                  "there was no time left to ask them alone");

@@ -83,7 +83,8 @@ struct report {
     struct gpu_section *gpu;
     strings unreadable;
     strings hosts;
-    strings silent_hosts, unchecked_hosts; // of those; on the second, the main question is open
+    strings silent_hosts;    // of those
+    strings unchecked_hosts; // where the main question is open, though they were not silent
     int64_t files;
     double seconds;
     const char *made_by; // "jobdoctor 1.0 check"

@@ -47,7 +47,8 @@ void audience_assign(const struct audience *audience, struct finding *finding)
     numbers_sort_unique(&finding->ranks);
 }
 
-void audience_list_hosts(struct arena *arena, const struct survey *survey, struct report *report)
+void audience_list_hosts(struct arena *arena, const struct survey *survey, strings unjudged,
+                         struct report *report)
 {
     struct map seen = {0};
     vec_each (sighting, survey->sightings)
@@ -57,6 +58,11 @@ void audience_list_hosts(struct arena *arena, const struct survey *survey, struc
         if (silence->host && map_mark(arena, &seen, silence->host))
             vec_push(arena, &report->silent_hosts, silence->host);
     vec_append(arena, &report->hosts, report->silent_hosts);
+    report->unchecked_hosts = vec_clone(arena, unjudged);
+    vec_each (host, survey->unexamined)
+        if (map_mark(arena, &seen, *host))
+            vec_push(arena, &report->unchecked_hosts, *host);
+    strings_sort(report->unchecked_hosts);
     strings_sort(report->hosts);
     strings_sort(report->silent_hosts);
 }

@@ -19,8 +19,9 @@ const char *audience_where(struct arena *arena, const struct audience *audience,
                            const struct survey *survey);
 void audience_assign(const struct audience *audience, struct finding *finding);
 
-// Sets the report's hosts: those that answered, and those that were silent.
-void audience_list_hosts(struct arena *arena, const struct survey *survey, struct report *report);
+// Sets the report's lists of hosts. `unjudged` answered, but left the main question open.
+void audience_list_hosts(struct arena *arena, const struct survey *survey, strings unjudged,
+                         struct report *report);
 
 // Each distinct line once, with the hosts that it holds for.
 struct testimony {

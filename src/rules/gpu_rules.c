@@ -98,11 +98,9 @@ struct report gpu_judge(struct arena *arena, const struct survey *survey,
     report.gpu = arena_alloc(arena, sizeof *report.gpu);
     vec_each (examinee, docket.cards)
         vec_push(arena, &report.gpu->cards, examinee->table);
-    audience_list_hosts(arena, survey, &report);
-    report.unchecked_hosts = docket.unjudged.hosts;
-    strings_sort(report.unchecked_hosts);
+    audience_list_hosts(arena, survey, docket.unjudged.hosts, &report);
     report.all_clear = describe_health(&docket);
     report_conclude(arena, &report,
-                    survey->is_unjudged || report.unchecked_hosts.count || !docket.cards.count);
+                    survey->is_unjudged || docket.unjudged.hosts.count || !docket.cards.count);
     return report;
 }

@@ -131,9 +131,7 @@ struct report rules_judge(struct arena *arena, const struct survey *survey, bool
     }
     merge_gaps(arena, survey, &report);
     report.all_clear = describe_health(arena, survey, &everyone);
-    audience_list_hosts(arena, survey, &report);
-    report.unchecked_hosts = survey->is_unjudged ? everyone.hosts : unchecked.hosts;
-    strings_sort(report.unchecked_hosts);
+    audience_list_hosts(arena, survey, unchecked.hosts, &report);
 
     report.objects = local_objects(survey);
     if (wants_trees)
