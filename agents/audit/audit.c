@@ -1,6 +1,7 @@
 // The loader tells this library what each process looks for and maps, and it notes that in the
 // rank's journal. It changes no search, and asks to see no symbol and no call.
 #include "bare.h"
+#include "doom.h"
 #include "facts/load_journal.h"
 #include "static_tls.h"
 
@@ -8,7 +9,6 @@
 #include <linux/limits.h>
 #include <sys/mman.h>
 #include <time.h>
-#include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -132,29 +132,24 @@ static void nap(void)
     KERNEL(nanosleep, &millisecond);
 }
 
-// The loader gives no other sign that it is about to end the program.
-static bool is_last_place_in_vain(const char *path)
+// Only such a program needs to say that it is about to die.
+static bool is_starting_rank(void)
 {
-    const char *name = after(path, "/usr/lib/");
-    if (!name && !(name = after(path, "/usr/lib64/")))
-        return false;
-    for (const char *at = name; *at; at++)
-        if (*at == '/')
-            return false;
-    // It goes on without a preload.
-    for (const char *at = variable("LD_PRELOAD="); at && *at; at++)
-        if (after(at, name))
-            return false;
-    return KERNEL(faccessat, AT_FDCWD, path, F_OK) < 0;
+    return journal && !has_started && pid == journal->held_pid;
+}
+
+static void await_examination(void)
+{
+    NOTE(ENTRY_DOOMED, "");
+    journal_await_examination(journal, pid, nap);
 }
 
 // NOLINTNEXTLINE(readability-*-parameter*): as in link.h
 EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
 {
-    if (journal && flag == LA_SER_DEFAULT && !has_started && is_last_place_in_vain(name)) {
-        NOTE(ENTRY_DOOMED, "");
-        journal_await_examination(journal, pid, nap);
-    }
+    if (flag == LA_SER_DEFAULT && is_starting_rank() &&
+        doom_in_search(name, variable("LD_PRELOAD=")))
+        await_examination();
     if (journal && flag == LA_SER_ORIG && has_started && !is_mapping) {
         NOTE(ENTRY_ATTEMPT, name, object_of(cookie)->l_name, working_directory());
         awaits_object = true;
@@ -171,6 +166,8 @@ EXPORTED unsigned la_objopen(struct link_map *object, Lmid_t space, uintptr_t *c
         step_aside("its libraries need more static TLS than a watched program has");
     if (journal && *object->l_name)
         NOTE(ENTRY_OBJECT, object->l_name);
+    if (is_starting_rank() && doom_in_versions(object))
+        await_examination();
     if (awaits_object && space == LM_ID_BASE)
         attempted = object;
     awaits_object = false;

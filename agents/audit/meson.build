@@ -10,7 +10,7 @@ sources += files(
 if host_machine.cpu_family() in ['x86_64', 'aarch64']
   shared_module(
     'jobdoctor-audit',
-    files('audit.c', 'static_tls.c'),
+    files('audit.c', 'doom.c', 'static_tls.c'),
     c_args: ['-ffreestanding', '-fno-stack-protector']
     + cc.get_supported_arguments('-mno-outline-atomics'),
     link_args: ['-nostdlib', '-Wl,-z,defs'],

@@ -4,6 +4,7 @@
 #include "static_tls.h"
 
 #include "bare.h"
+#include "dynamic.h"
 #include "facts/load_journal.h"
 
 #include <fcntl.h>
@@ -27,23 +28,7 @@ static size_t tls_size(const char *path)
     return 0;
 }
 
-static ElfW(Xword) dynamic_value(const struct link_map *object, ElfW(Sxword) tag)
-{
-    for (const ElfW(Dyn) *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == tag)
-            return entry->d_un.d_val;
-    return 0;
-}
-
-// The loader has relocated these in place, unless the section is read-only.
-static const void *dynamic_table(const struct link_map *object, ElfW(Sxword) tag)
-{
-    const ElfW(Addr) address = dynamic_value(object, tag);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return (const void *)(address < object->l_addr ? address + object->l_addr : address);
-}
-
-// Those of the C and C++ libraries are left out: everybody uses them, and they are small.
+// Those of the C, C++ and OpenGL libraries are left out: many use them, and they are small.
 static bool uses_foreign_tls(const struct link_map *object)
 {
     const ElfW(Rela) *relocations = dynamic_table(object, DT_RELA);
@@ -55,7 +40,7 @@ static bool uses_foreign_tls(const struct link_map *object)
         const char *name = names + symbol->st_name;
         if (ELF64_ST_TYPE(symbol->st_info) == STT_TLS && symbol->st_shndx == SHN_UNDEF &&
             !after(name, "_ZSt") && !after(name, "errno") && !after(name, "__h_errno") &&
-            !after(name, "__resp") && !after(name, "__libc_"))
+            !after(name, "__resp") && !after(name, "__libc_") && !after(name, "_glapi_tls"))
             return true;
     }
     return false;

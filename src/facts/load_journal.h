@@ -26,7 +26,7 @@ enum entry_kind {
     ENTRY_OBJECT,    // the path of a file that was mapped
     ENTRY_UNDONE,    // what the last attempt mapped is gone again
     ENTRY_UNWATCHED, // why the program goes on without the audit library
-    ENTRY_DOOMED,    // none; the loader is about to give up on a library that the program needs
+    ENTRY_DOOMED,    // none; the loader is about to end the program
     ENTRY_EXIT,      // none; `number` is the status
 };
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from support.cluster import PRIVATE
-from support.desk import compile_library
+from support.desk import compile_library, compile_program
 from support.mpi import ALL_HOSTS, HYDRA, OPENMPI
 from support.product import words
 from support.run_desk import dies_of, is_unblamed, watch
@@ -41,6 +41,18 @@ def test_a_secret_stays_out_of_the_fix(job):
 def test_a_program_on_one_host_only(job):
     job.place.on("n1", "cp", "/bin/true", PRIVATE / "app")
     assert dies_of(job, f"{OPENMPI} -H n1,n2 {PRIVATE}/app", "program-not-found")["hosts"] == ["n2"]
+
+
+def test_an_old_library_on_another_host(job):
+    def library(folder, version):
+        script = job.write("versions", f"{version} {{ solve; }};")
+        path = job.folder / folder / "libsolve.so"
+        return compile_library(path, "solve() {}", f"-Wl,--version-script={script}")
+
+    compile_program(job.folder / "app", "main() { solve(); return 0; }", library("new", "V2"))
+    job.place.on("n2", "cp", library("old", "V1"), PRIVATE)
+    line = f"{OPENMPI} -x LD_LIBRARY_PATH={PRIVATE} -H n2 ./app"
+    assert dies_of(job, line, "version-not-found")["hosts"] == ["n2"]
 
 
 def test_a_missing_launcher(job):
