@@ -130,7 +130,7 @@ static void read_outline(struct arena *arena, const struct board *board, struct 
     news->job = board->job;
     news->phase = board->phase;
     for (EACH(site, board->sites))
-        news->calls += site->calls & (INT64_MAX / BOARD_ROOM(board->sites));
+        news->calls += site->calls & INT64_MAX / (int64_t)BOARD_ROOM(board->sites);
     news->has_many_callers = board->has_many_callers;
     news->has_exited = board->has_exited;
     news->has_aborted = board->has_aborted;

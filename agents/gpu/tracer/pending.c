@@ -9,7 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2, NO_STREAM = -1, RULE_BITS = 8 };
+enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2, RULE_BITS = 8 };
+// In place of the index of a parameter.
+enum { NO_STREAM = -1, DEFAULT_STREAM = -2 };
 
 // One call that has succeeded.
 struct step {
@@ -122,29 +124,29 @@ static void copy(const struct step *step)
                       from.kind ? source : 0, step->words[2] * (step->width ? step->width : 1));
 }
 
-static void add_kernel(const struct step *step, int stream, uintptr_t kernel, uintptr_t arguments)
+static void add_kernel(const struct step *step, int stream, const void *kernel,
+                       const void *arguments)
 {
     if (launches_block)
         order_settle_stream(&order, stream);
     else if (arguments && !open_captures)
-        work_add_kernel(order_submit(&order, stream),
-                        signature_of((const void *)kernel, step->call->kernel),
-                        (const void *const *)arguments);
+        work_add_kernel(order_submit(&order, stream), signature_of(kernel, step->call->kernel),
+                        arguments);
 }
 
 // Seven 32-bit numbers stand between the kernel and the stream, in both forms.
 static void launch(const struct step *step)
 {
-    add_kernel(step, step->stream, step->words[0], step->words[6]);
+    const void *const *pointers = step->call->parameters;
+    add_kernel(step, step->stream, pointers[0], pointers[6]);
 }
 
 static void launch_configured(const struct step *step)
 {
-    const uintptr_t *configuration = (const uintptr_t *)step->words[0];
-    add_kernel(step, stream_of(step->call, configuration[4]), step->words[1], step->words[2]);
+    const void *const *pointers = step->call->parameters;
+    const uintptr_t *configuration = pointers[0];
+    add_kernel(step, stream_of(step->call, configuration[4]), pointers[1], pointers[2]);
 }
-
-enum { DEFAULT_STREAM = -2 };
 
 // The first pattern that matches decides.
 static const struct rule {

@@ -18,6 +18,7 @@ static struct {
     parameter_query *of_function, *of_kernel;
 } driver;
 
+static char *(*demangle)(const char *symbol, char *buffer, size_t *size, int *status);
 static struct signature signatures[1 << SIGNATURE_BITS];
 
 static int missing(void)
@@ -33,6 +34,10 @@ void pending_driver_open(void)
                                      {"cuKernelGetParamInfo", &driver.of_kernel}};
     symbols_bind(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), symbols,
                  sizeof symbols / sizeof *symbols, missing);
+    // A program with C++ kernels usually has it. Without it, no pointer is known to be const.
+    void *cpp = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    demangle = cpp ? dlsym(cpp, "__cxa_demangle") : NULL;
+    dlerror();
 }
 
 struct memory memory_at(uintptr_t address)
@@ -66,7 +71,8 @@ static void read_declaration(struct signature *signature, const char *text)
         if (depth > 1 || (depth == 1 && *at != ','))
             continue;
         const char *star = memrchr(at, '*', (size_t)(end > at ? end - at : 0));
-        if (index >= 0 && star && star - at > 5 && !strncmp(star - 5, "const", 5))
+        if (index >= 0 && index < MOST_PARAMETERS && star && star - at > 5 &&
+            !strncmp(star - 5, "const", 5))
             signature->read_only |= 1U << index;
         index--;
         end = at;
@@ -79,10 +85,8 @@ static void read_declaration(struct signature *signature, const char *text)
 
 static void read_name(struct signature *signature, const char *symbol)
 {
-    // A program whose kernels are C++ nearly always has its library.
-    char *(*demangle)(const char *, char *, size_t *, int *) =
-        strncmp(symbol, "_Z", 2) ? NULL : dlsym(RTLD_DEFAULT, "__cxa_demangle");
-    char *declaration = demangle ? demangle(symbol, NULL, NULL, NULL) : NULL;
+    char *declaration =
+        demangle && !strncmp(symbol, "_Z", 2) ? demangle(symbol, NULL, NULL, NULL) : NULL;
     snprintf(signature->name, sizeof signature->name, "%s", symbol);
     if (declaration)
         read_declaration(signature, declaration);

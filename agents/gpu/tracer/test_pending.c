@@ -12,17 +12,17 @@ enum { SIZE = 1 << 20, PAGEABLE = SIZE, PINNED = 2 * SIZE, CARD = 3 * SIZE, OTHE
 enum { BLOCKING = 10, FIRST, SECOND, EVENT, NOT_READY = 600 };
 
 static bool (*is_wanted)(const char *function);
-static void (*listener)(const struct cupti_call *);
+static void (*hear)(const struct cupti_call *);
 
 bool tracer_is_tracing(void)
 {
     return true;
 }
 
-void calls_listen(bool (*wants)(const char *function), void (*heard)(const struct cupti_call *))
+void calls_listen(bool (*wants)(const char *function), void (*listener)(const struct cupti_call *))
 {
     is_wanted = wants;
-    listener = heard;
+    hear = listener;
 }
 
 void pending_driver_open(void)
@@ -55,7 +55,7 @@ const struct signature *signature_of(const void *kernel, const char *symbol)
 static void play(const char *function, int result, const uintptr_t *words)
 {
     assert_true(is_wanted(function));
-    listener(&(struct cupti_call){true, function, words, &result});
+    hear(&(struct cupti_call){true, function, words, &result});
 }
 
 #define CALL(function, ...) play(#function, 0, (const uintptr_t[8]){__VA_ARGS__})

@@ -27,6 +27,10 @@ __global__ void fill_interior(int *grid)
     grid[(blockIdx.x + 1) * ROW + threadIdx.x] = 1;
 }
 
+__global__ void idle()
+{
+}
+
 static int *card, *pinned, *managed, plain[COUNT];
 static cudaStream_t first, second, blocking;
 static cudaEvent_t event;
@@ -161,6 +165,7 @@ CASE(halo_beside_kernel)
 {
     if (!begin(true, ROW))
         return;
+    idle<<<1, 1>>>();
     fill_interior<<<COUNT / ROW - 1, ROW>>>(managed);
     MPI_Recv(managed, ROW, MPI_INT, 1, 0, WORLD, IGNORE);
 }

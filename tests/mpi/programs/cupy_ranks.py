@@ -9,6 +9,7 @@ way, world = sys.argv[1], MPI.COMM_WORLD
 if way != "device":
     cupy.cuda.set_allocator(cupy.cuda.MemoryPool(cupy.cuda.malloc_managed).malloc)
 values, total = cupy.arange(1 << 16, dtype=float), cupy.zeros(1 << 16)
+cupy.RawKernel('extern "C" __global__ void idle() {}', "idle")((1,), (1,), ())
 for _ in range(3):
     doubled = values * 2
     if way != "early":
