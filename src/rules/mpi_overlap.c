@@ -30,17 +30,15 @@ static double most_gain(run_processes ranks)
     return gain;
 }
 
-static void describe(const struct run_case *run, struct finding *finding,
-                     const struct run_news *seen)
+static void describe(const struct run_case *run, struct finding *finding, int64_t rank,
+                     const struct board_standstill *longest)
 {
-    const struct board_standstill *longest = sum_of(seen->timing).longest;
     const double waits = (double)longest->waits;
     strings_addf(run->arena, &finding->evidence,
                  "in %lld wait%s of rank %lld, %.1f MB had been posted by both sides for %.0f ms, "
                  "and had not moved",
-                 (long long)longest->waits, text_plural((size_t)longest->waits),
-                 (long long)seen->rank, (double)longest->bytes / waits / 1e6,
-                 longest->computed_seconds / waits * 1e3);
+                 (long long)longest->waits, text_plural((size_t)longest->waits), (long long)rank,
+                 (double)longest->bytes / waits / 1e6, longest->computed_seconds / waits * 1e3);
     strings_addf(run->arena, &finding->evidence,
                  "%.1f s of those waits could have passed during the work", longest->seconds);
     run_case_locate(run, finding, longest->place, "the wait");
@@ -50,7 +48,8 @@ static void describe(const struct run_case *run, struct finding *finding,
 void mpi_overlap_judge(const struct run_case *run, run_processes ranks)
 {
     const double gain = most_gain(ranks);
-    const struct run_news *worst = NULL;
+    const struct board_standstill *worst = NULL;
+    int64_t worst_rank = 0;
     struct loss loss = {CODE_MPI_NO_OVERLAP, BLAME_APPLICATION,
                         "nonblocking messages do not move until they are waited for"};
     bool is_in_doubt = false;
@@ -67,7 +66,8 @@ void mpi_overlap_judge(const struct run_case *run, run_processes ranks)
         vec_push(run->arena, &loss.ranks, (*rank)->seen.rank);
         vec_push(run->arena, &loss.hosts, (*rank)->seen.host);
         if (seconds > loss.seconds) {
-            worst = &(*rank)->seen;
+            worst = sum.longest;
+            worst_rank = (*rank)->seen.rank;
             loss.seconds = seconds;
             loss.share = seconds / timing->span;
         }
@@ -77,7 +77,7 @@ void mpi_overlap_judge(const struct run_case *run, run_processes ranks)
                  run_case_add_loss(run, loss,
                                    "on both sides, call MPI_Testall on the requests about once a "
                                    "millisecond during the work"),
-                 worst);
+                 worst_rank, worst);
     else if (is_in_doubt)
         gaps_add(run->arena, &run->report->not_checked,
                  "whether large nonblocking messages moved before their waits",

@@ -62,7 +62,7 @@ void devices_prepare(void)
 }
 
 // Managed memory counts as the card's. The query neither needs nor makes a context.
-static enum memory memory_at(const char *address)
+static enum memory ask_about(const char *address)
 {
     enum { MEMORY_TYPE = 2, HOST_MEMORY = 1 };
     const uintptr_t region = (uintptr_t)address >> REGION_BITS;
@@ -74,6 +74,17 @@ static enum memory memory_at(const char *address)
     if (!devices.cuda_attribute || devices.cuda_attribute(&type, MEMORY_TYPE, (uintptr_t)address))
         return MEMORY_PLAIN;
     return type == HOST_MEMORY ? MEMORY_PINNED : MEMORY_ON_CARD;
+}
+
+// Each buffer is asked about when a call brings it, and stays what it is while MPI has it.
+static struct {
+    const char *address;
+    enum memory memory;
+} latest;
+
+static enum memory memory_at(const char *address)
+{
+    return address == latest.address ? latest.memory : ask_about(address);
 }
 
 bool devices_hold(const char *address)
@@ -106,7 +117,8 @@ void devices_check_reach(struct call *call, const char *address, bool is_written
     enum { IS_MANAGED = 8 };
     static bool was_asked, is_unaware;
     unsigned is_managed = 0;
-    if ((was_asked && !is_unaware) || memory_at(address) != MEMORY_ON_CARD ||
+    latest = (typeof(latest)){address, ask_about(address)};
+    if ((was_asked && !is_unaware) || latest.memory != MEMORY_ON_CARD ||
         devices.cuda_attribute(&is_managed, IS_MANAGED, (uintptr_t)address) || is_managed)
         return;
     is_unaware = was_asked || is_mpi_unaware();
