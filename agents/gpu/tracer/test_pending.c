@@ -19,10 +19,10 @@ bool tracer_is_tracing(void)
     return true;
 }
 
-void calls_listen(bool (*wants)(const char *function), void (*listener)(const struct cupti_call *))
+void calls_listen(bool (*wants)(const char *function), void (*heard)(const struct cupti_call *))
 {
     is_wanted = wants;
-    hear = listener;
+    hear = heard;
 }
 
 void pending_driver_open(void)
