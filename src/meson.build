@@ -141,3 +141,16 @@ windows_model = files(
   'loader/windows_search.c',
 )
 sources += windows_model + files('system/windows_host.c')
+
+# What reads a job's log, on any system.
+log_reader = files(
+  'formats/log_text.c',
+  'formats/phrase_search.c',
+  'inspect/log_prefix.c',
+  'inspect/log_remarks.c',
+  'inspect/log_scan.c',
+  'inspect/log_wording.c',
+  'system/input.c',
+)
+sources += log_reader
+sources += files('facts/log.c', 'rules/log_advice.c', 'rules/log_messages.c', 'rules/log_rules.c')

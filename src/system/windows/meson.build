@@ -42,6 +42,7 @@ executable(
       portable,
       windows_model,
       html_style,
+      log_reader,
       files('disk.c', 'host.c', 'output.c', 'parallel.c', 'posix.c', 'wide.c'),
       c_args: arguments,
       include_directories: includes,
