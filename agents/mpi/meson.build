@@ -19,6 +19,7 @@ sources += files(
   '../../src/inspect/run_job.c',
   '../../src/inspect/run_news.c',
   '../../src/inspect/run_places.c',
+  '../../src/inspect/run_recheck.c',
   '../../src/inspect/run_sense.c',
   '../../src/inspect/run_stopwatch.c',
   '../../src/inspect/run_variables.c',

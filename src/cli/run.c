@@ -7,13 +7,14 @@
 #include "inspect/run_cures.h"
 #include "inspect/run_job.h"
 #include "inspect/run_places.h"
+#include "inspect/run_recheck.h"
 #include "rules/mpi_waits.h"
 #include "rules/rules.h"
 #include "rules/run_loading.h"
 #include "rules/run_rules.h"
 #include "system/host.h"
 
-enum { DEFAULT_TIMEOUT = 120 };
+enum { DEFAULT_TIMEOUT = 120, RECHECK_TIMEOUT = 20 };
 
 static int run(struct arena *arena, const struct options *options)
 {
@@ -51,9 +52,11 @@ static int run(struct arena *arena, const struct options *options)
                                     host_environment(),
                                     request.command,
                                     request.marks,
+                                    .timeout = RECHECK_TIMEOUT,
                                     .appraise = rules_appraise,
                                     .reveals = deliver_is_fleeting(options, STREAM_ERROR)};
     job_complete_survey(arena, &job, facts.status, facts.survey);
+    run_recheck(arena, &job, &facts);
     facts.cures = run_cures_spell(arena, &job, &facts);
     struct report report = run_rules_judge(arena, &facts);
     report.seconds = host_clock() - start;

@@ -147,6 +147,7 @@ struct run_facts {
     struct survey *benchmark; // of the cards, afterwards
     bool may_oversubscribe;   // the command says so
     struct survey *survey;    // the ranks' loading, as far as the run bears it out
+    bool was_rechecked;       // the survey is from a launch of its own, after the job
     struct run_cures cures;
     enum run_end end;
     int64_t status, signal; // the job's, and the one that interrupted it

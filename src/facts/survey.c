@@ -24,3 +24,11 @@ void survey_sort(struct survey *survey)
     if (survey->sightings.count)
         qsort(survey->sightings.items, survey->sightings.count, sizeof(struct sighting), by_rank);
 }
+
+bool survey_has_faults(const struct survey *survey)
+{
+    vec_each (sighting, survey->sightings)
+        if (faults_count_fatal(sighting->loading->faults))
+            return true;
+    return false;
+}

@@ -55,3 +55,6 @@ struct survey {
 
 // By rank.
 void survey_sort(struct survey *survey);
+
+// Whether something stops one of its ranks from loading.
+bool survey_has_faults(const struct survey *survey);

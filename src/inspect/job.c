@@ -41,14 +41,6 @@ static bool has_sound_local_rank(const struct survey *survey)
     return false;
 }
 
-static bool has_faults(const struct survey *survey)
-{
-    vec_each (sighting, survey->sightings)
-        if (faults_count_fatal(sighting->loading->faults))
-            return true;
-    return false;
-}
-
 static void look_at_home(const struct probe *probe, struct subject subject, struct survey *survey)
 {
     struct arena *arena = probe->arena;
@@ -60,7 +52,7 @@ static void look_at_home(const struct probe *probe, struct subject subject, stru
     subject.agent = NULL;
     subject.driver = NULL;
     struct sighting home =
-        has_faults(survey)
+        survey_has_faults(survey)
             ? look_here(arena, &subject)
             : (struct sighting){host_name(arena), .loading = subject_inspect(arena, &subject)};
     survey->home = arena_copy(arena, &home, sizeof home);
@@ -164,7 +156,7 @@ void job_complete_survey(struct arena *arena, const struct job_request *request,
         name_launcher(&line, survey);
         if (has_failed && !survey->sightings.count && starter_is_broken(&probe, subject, survey))
             return;
-        if (has_faults(survey) && !has_sound_local_rank(survey))
+        if (survey_has_faults(survey) && !has_sound_local_rank(survey))
             look_at_home(&probe, subject, survey);
     }
     job_fix_find(&(struct job_fixer){&probe, false, request->reveals, request->appraise}, survey);

@@ -276,9 +276,8 @@ const char *run_job(struct arena *arena, const struct run_request *request, stru
     if (session->newsroom.answers.garbled)
         gaps_add(arena, &facts->gaps, "some of the ranks' last news",
                  "it was cut short on its way through the launcher");
-    if (request->checks_gpus) {
-        job_process_release(&session->job);
+    job_process_release(&session->job);
+    if (request->checks_gpus)
         run_benchmark(arena, request, facts);
-    }
     return NULL;
 }

@@ -163,5 +163,6 @@ void run_loading_judge(const struct run_case *run)
         return;
     const struct report report = rules_judge(run->arena, survey, false);
     vec_append(run->arena, &run->report->findings, report.findings);
-    add_gaps(run);
+    if (!run->facts->was_rechecked)
+        add_gaps(run);
 }

@@ -55,6 +55,24 @@ def test_an_old_library_on_another_host(job):
     assert dies_of(job, line, "version-not-found")["hosts"] == ["n2"]
 
 
+def test_a_damaged_library_on_another_host(job):
+    library = compile_library(job.folder / "libsolve.so", "solve() {}")
+    compile_program(job.folder / "app", "main() { solve(); return 0; }", library)
+    job.place.on("n2", "sh", "-c", f"echo text > {PRIVATE}/libsolve.so")
+    line = f"{OPENMPI} -x LD_LIBRARY_PATH={PRIVATE} -H n2 ./app"
+    assert dies_of(job, line, "library-invalid")["hosts"] == ["n2"]
+
+
+def test_an_undefined_symbol_on_another_host(job):
+    def library(folder, source):
+        return compile_library(job.folder / folder / "libsolve.so", source)
+
+    compile_program(job.folder / "app", "main() { solve(); return 0; }", library("a", "solve() {}"))
+    job.place.on("n2", "cp", library("b", "other() {}"), PRIVATE)
+    line = f"{OPENMPI} -x LD_LIBRARY_PATH={PRIVATE} -H n2 ./app"
+    assert dies_of(job, line, "symbol-undefined")["hosts"] == ["n2"]
+
+
 def test_a_missing_launcher(job):
     dies_of(job, "/absent/mpirun -n 2 ./app", "program-not-found")
 

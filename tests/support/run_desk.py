@@ -7,7 +7,7 @@ from types import SimpleNamespace
 from support.product import Report, jobdoctor
 
 # A loaded test machine earns these honestly.
-_OF_SPEED = ("cpu-", "rank-", "host-slow", "mpi-imbalance")
+_OF_SPEED = ("cpu-", "slow-rank")
 
 
 def watch(desk, line, wrapper=()):
