@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from support.mpi_run import SETTINGS
 from support.product import REPOSITORY, jobdoctor, words
-from support.verdict import rejudge, watch
+from support.verdict import rejudge, watch, without_contention
 
 CPUS = sorted(os.sched_getaffinity(0))
 ONE_CPU = ["taskset", "-c", str(CPUS[0])]
@@ -63,6 +63,32 @@ def test_busy_process_on_the_jobs_processor(workload, tmp_path):
     assert report.json["blame"] == "machine"
     assert report.json["blame_evidence"][0] == report.only("cpu-shared")["summary"]
     assert "the busiest was" in words(report.only("cpu-shared"))
+
+
+@pytest.fixture(scope="module")
+def solve(workload):
+    """PETSc's conjugate gradients, as a command."""
+    flags = subprocess.run(["pkg-config", "--cflags", "--libs", "PETSc"], capture_output=True)
+    if flags.returncode:
+        pytest.skip("PETSc is not installed")
+    source = REPOSITORY / "tests/run/gpu/solve.c"
+    build = ["mpicc.openmpi", "-g", source, "-o", workload / "solve", *flags.stdout.split()]
+    subprocess.run(build, check=True)
+    return [workload / "solve", "-ksp_max_it", "60"]
+
+
+@needs_two
+def test_petsc_on_two_processors_and_on_one(solve, tmp_path):
+    launch = ["mpirun.openmpi", "-n", "2"]
+    healthy = without_contention(watch(tmp_path, *launch, *solve, env=open_mpi()))
+    assert healthy.errors == [] and "cpu-binding" not in healthy.codes
+    time = healthy.json["run"]["time"]
+    assert [row["rank"] for row in time["ranks"]] == [0, 1]
+    assert min(time["merged"]["computing"], time["merged"]["mpi"]) > 0 and time["sites"]
+
+    crowded = watch(tmp_path, *launch, *ONE_CPU, *solve, env=open_mpi())
+    assert crowded.only("cpu-binding")["ranks"] == [0, 1]
+    assert crowded.output.split("\n")[0] == healthy.output.split("\n")[0] != ""
 
 
 def test_a_sleeping_job_is_not_computing(tmp_path):
