@@ -1,7 +1,7 @@
 project(
   'jobdoctor',
   'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'MIT',
   meson_version: '>= 0.61',
   default_options: ['c_std=gnu11', 'warning_level=2', 'optimization=2', 'debug=true'],
@@ -25,6 +25,15 @@ if host_machine.system() == 'windows'
   subdir_done()
 endif
 
+# jobdoctor finds its helpers from its own real path, so an installation can be moved as a whole.
+helper_folder = get_option('libexecdir') / 'jobdoctor'
+way_to_helpers = run_command(
+  ['realpath', '-m', '--relative-to', get_option('prefix') / get_option('bindir')],
+  get_option('prefix') / helper_folder,
+  check: true,
+).stdout().strip()
+add_project_arguments('-DJOBDOCTOR_HELPER_FOLDER="@0@"'.format(way_to_helpers), language: 'c')
+
 if get_option('b_sanitize') != 'none'
   # GCC takes UBSan's own test for a null format as proof of one.
   add_project_arguments(cc.get_supported_arguments('-Wno-format-truncation'), language: 'c')
@@ -43,6 +52,7 @@ libraries = [
   dependency('libelf', static: is_static),
   dependency('jansson', static: is_static),
   dependency('zlib', static: is_static),
+  dependency('liblzma', static: is_static),
   dependency('threads'),
   cc.find_library('m'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
@@ -69,9 +79,25 @@ core = declare_dependency(
   sources: libelf_patch,
 )
 
+linking = is_static ? ['-static'] : []
+packed_agent = []
+if get_option('b_sanitize') == 'none'
+  packed_agent = custom_target(
+    input: executable(
+      'travelling-agent',
+      'src/cli/travelling_agent.c',
+      dependencies: core,
+      link_args: linking + ['-s', '-Wl,--gc-sections'],
+    ),
+    output: 'packed_agent.S',
+    command: [find_program('tools/embed-agent'), '@INPUT@', '@OUTPUT@'],
+  )
+endif
+
 executable(
   'jobdoctor',
   'src/cli/main.c',
+  packed_agent,
   c_args: [
     '-DJOBDOCTOR_VERSION="@0@"'.format(meson.project_version()),
     '-DJOBDOCTOR_LINKING="@0@"'.format(is_static ? 'static' : 'dynamically linked'),
@@ -80,7 +106,7 @@ executable(
     '-DJOBDOCTOR_PARTS="@0@"'.format(parts),
   ],
   dependencies: core,
-  link_args: is_static ? ['-static'] : [],
+  link_args: linking,
   install: true,
 )
 

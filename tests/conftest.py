@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("support")
 
 from support.cluster import PRIVATE, Cluster, ClusterUnavailable  # noqa: E402
 from support.cluster import LocalHost, wait_until  # noqa: E402
+from support.fake_card import fake_card  # noqa: E402, F401
 from support.mpi import Job, Programs  # noqa: E402
 
 

@@ -129,7 +129,8 @@ executable(
   c_args: has_kernels ? '-DHAS_KERNELS' : [],
   dependencies: [gpu_base, dependency('jansson', static: is_static)],
   install: true,
-  install_dir: 'libexec/jobdoctor',  # where src/inspect/gpu_probe.c looks
+  install_dir: helper_folder,
+  install_tag: 'helpers',
 )
 
 subdir('tracer')

@@ -24,6 +24,7 @@ sources += files(
   '../../src/inspect/run_stopwatch.c',
   '../../src/inspect/run_variables.c',
   '../../src/inspect/run_watcher.c',
+  '../../src/launch/absence.c',
   '../../src/launch/run_errand.c',
   '../../src/launch/run_line.c',
   '../../src/report/run_section.c',
@@ -35,6 +36,7 @@ sources += files(
   '../../src/rules/mpi_slow_rank.c',
   '../../src/rules/mpi_variables.c',
   '../../src/rules/mpi_waits.c',
+  '../../src/rules/run_absence.c',
   '../../src/rules/run_blame.c',
   '../../src/rules/run_card_users.c',
   '../../src/rules/run_cards.c',
@@ -62,7 +64,8 @@ preloaded = {
   'gnu_symbol_visibility': 'hidden',
   'override_options': ['b_sanitize=none', 'optimization=3'],
   'install': true,
-  'install_dir': get_option('bindir') / '../lib/jobdoctor',
+  'install_dir': helper_folder,
+  'install_tag': 'helpers',
 }
 system_libraries = [dependency('threads'), cc.find_library('dl', required: false)]
 

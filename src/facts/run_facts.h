@@ -132,7 +132,13 @@ struct source_place {
     place_id id;
 };
 
-enum run_end { RUN_ENDED, RUN_INTERRUPTED, RUN_DEADLOCKED, RUN_NEVER_MET };
+// The launcher could not start jobdoctor in front of some rank.
+struct absence {
+    const char *path, *complaint;
+    strings hosts; // those that it named
+};
+
+enum run_end { RUN_ENDED, RUN_INTERRUPTED, RUN_DEADLOCKED, RUN_NEVER_MET, RUN_LACKED_AGENT };
 
 // Each is NULL if the line has no way to say it.
 struct run_cures {
@@ -149,6 +155,7 @@ struct run_facts {
     struct survey *survey;    // the ranks' loading, as far as the run bears it out
     bool was_rechecked;       // the survey is from a launch of its own, after the job
     struct run_cures cures;
+    struct absence *absence;
     enum run_end end;
     int64_t status, signal; // the job's, and the one that interrupted it
     gaps gaps;

@@ -13,6 +13,7 @@ struct saved_run {
     int64_t end, status, signal;
     bool may_oversubscribe;
     gaps gaps;
+    struct absence *absence;
 };
 
 static const struct record_type process_record = RECORD_TYPE(
@@ -25,14 +26,19 @@ static const struct record_type place_record =
                 FIELD(source_place, function, FIELD_TEXT), FIELD(source_place, line, FIELD_NUMBER),
                 FIELD(source_place, id, FIELD_NUMBER));
 
+static const struct record_type absence_record = RECORD_TYPE(
+    absence, FIELD(absence, path, FIELD_TEXT, .always = true),
+    FIELD(absence, complaint, FIELD_TEXT, .always = true), FIELD(absence, hosts, FIELD_TEXTS));
+
 #define OWN(...) FIELD(saved_run, __VA_ARGS__)
-static const struct record_type saved_record = RECORD_TYPE(
-    saved_run, OWN(ranks, FIELD_RECORDS, .record = &run_rank_record),
-    OWN(processes, FIELD_RECORDS, .record = &process_record),
-    OWN(places, FIELD_RECORDS, .record = &place_record),
-    OWN(benchmark, FIELD_RECORDS, .record = &sighting_record), OWN(end, FIELD_NUMBER),
-    OWN(status, FIELD_NUMBER), OWN(signal, FIELD_NUMBER), OWN(may_oversubscribe, FIELD_FLAG),
-    OWN(gaps, FIELD_RECORDS, .record = &gap_record));
+static const struct record_type saved_record =
+    RECORD_TYPE(saved_run, OWN(ranks, FIELD_RECORDS, .record = &run_rank_record),
+                OWN(processes, FIELD_RECORDS, .record = &process_record),
+                OWN(places, FIELD_RECORDS, .record = &place_record),
+                OWN(benchmark, FIELD_RECORDS, .record = &sighting_record), OWN(end, FIELD_NUMBER),
+                OWN(status, FIELD_NUMBER), OWN(signal, FIELD_NUMBER),
+                OWN(may_oversubscribe, FIELD_FLAG), OWN(gaps, FIELD_RECORDS, .record = &gap_record),
+                OWN(absence, FIELD_RECORD, .record = &absence_record));
 
 const char *run_facts_to_json(struct arena *arena, const struct run_facts *facts)
 {
@@ -42,7 +48,8 @@ const char *run_facts_to_json(struct arena *arena, const struct run_facts *facts
                               facts->status,
                               facts->signal,
                               facts->may_oversubscribe,
-                              facts->gaps};
+                              facts->gaps,
+                              facts->absence};
     vec_each (rank, facts->ranks)
         vec_push(arena, &saved.ranks, **rank);
     vec_each (process, facts->processes)
@@ -61,7 +68,8 @@ const char *run_facts_from_json(struct arena *arena, struct bytes json, struct r
                                 .status = saved.status,
                                 .signal = saved.signal,
                                 .may_oversubscribe = saved.may_oversubscribe,
-                                .gaps = saved.gaps};
+                                .gaps = saved.gaps,
+                                .absence = saved.absence};
     vec_each (rank, saved.ranks)
         vec_push(arena, &facts->ranks, rank);
     vec_each (process, saved.processes)

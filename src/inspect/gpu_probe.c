@@ -1,8 +1,7 @@
 #include "inspect/gpu_probe.h"
 
-#include "base/path.h"
 #include "system/children.h"
-#include "system/files.h"
+#include "system/helpers.h"
 #include "system/host.h"
 
 struct listener {
@@ -14,16 +13,11 @@ struct listener {
 
 strings gpu_probe_words(struct arena *arena, const struct gpu_plan *plan)
 {
-    const char *own = host_own_path(arena);
-    strings folders = STRINGS("agents/gpu", "../libexec/jobdoctor");
-    vec_each (folder, folders) {
-        const char *path = text_format(arena, "%s/%s/jobdoctor-gpu",
-                                       own ? path_directory(arena, own) : "", *folder);
-        if (own && files_may_execute(files_live(arena), path))
-            return vec_clone(
-                arena, STRINGS(path, record_write(arena, &gpu_plan_record, plan, RECORD_EXACT)));
-    }
-    return (strings){0};
+    const char *path = helper_path(arena, HELPER_PROBE);
+    if (!path)
+        return (strings){0};
+    return vec_clone(arena,
+                     STRINGS(path, record_write(arena, &gpu_plan_record, plan, RECORD_EXACT)));
 }
 
 static void take_line(struct listener *listener, struct bytes line)

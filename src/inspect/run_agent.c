@@ -49,11 +49,10 @@ void run_agent_become(struct arena *arena, const struct run_errand *errand, stri
                                environment_of_application(arena, words),
                                {.words = words}};
     const char *shim;
-    struct watch watch = {
-        .start = &start,
-        .obstacle = rank_start_find_library(arena, "agents/mpi", "jobdoctor-shim.so", &shim),
-        .listener = socket_listen(start.name, SOCKET_PACKETS),
-        .front_end = socket_connect(run_errand_socket(arena, errand))};
+    struct watch watch = {.start = &start,
+                          .obstacle = rank_start_find_library(arena, "jobdoctor-shim.so", &shim),
+                          .listener = socket_listen(start.name, SOCKET_PACKETS),
+                          .front_end = socket_connect(run_errand_socket(arena, errand))};
     if (watch.listener < 0)
         watch.obstacle = "the agent cannot make a local socket";
     numbers kept = {0};

@@ -6,6 +6,7 @@
 #include "inspect/run_benchmark.h"
 #include "inspect/run_news.h"
 #include "inspect/run_watcher.h"
+#include "launch/absence.h"
 #include "launch/run_line.h"
 #include "system/host.h"
 #include "system/output.h"
@@ -19,7 +20,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { TICK_MILLISECONDS = 100, CONFIRMING_BEATS = 2 };
+enum { TICK_MILLISECONDS = 100, CONFIRMING_BEATS = 2, FIRST_ERRORS_SIZE = 64 << 10 };
 // In seconds: between ever firmer ways to end a job, and for news to come after its end.
 static const double grace = 1.5, last_words = 2;
 
@@ -46,6 +47,9 @@ struct session {
     struct source errors;
     VEC(struct source) watchers;
     text_buffer frames, passed;
+    text_buffer first_errors; // where a launcher says what it could not start
+    const char *agent;
+    double absent_since;
     VEC(struct pollfd) polled;
     VEC(struct suspect) suspects;
     double judged_at, meeting_since, ending_since;
@@ -116,6 +120,9 @@ static void pass_errors_on(struct session *session, bool is_final)
     run_line_sift(session->arena, session->mark, session->route, &session->errors.text,
                   &session->frames, &session->passed, is_final);
     output_write(STREAM_ERROR, session->passed.items, session->passed.count);
+    if (session->passed.count && session->first_errors.count < FIRST_ERRORS_SIZE)
+        text_put(session->arena, &session->first_errors, session->passed.items,
+                 session->passed.count);
     session->passed.count = 0;
     newsroom_read(&session->newsroom, &session->frames);
 }
@@ -183,6 +190,26 @@ static void look_for_deadlock(struct session *session)
     arena_destroy(scratch);
 }
 
+// A job whose ranks have all been heard may say what it likes about jobdoctor's path.
+static struct absence *find_absence(struct arena *arena, const struct session *session)
+{
+    const run_ranks heard = session->facts->ranks;
+    if (session->errand.coverage == COVERS_THIS_HOST ||
+        (heard.count && (int64_t)heard.count >= heard.items[0]->size))
+        return NULL;
+    return absence_read(arena, text_bytes(text_finish(session->first_errors)), session->agent);
+}
+
+// Hydra and srun leave the other ranks waiting for ever.
+static bool has_lasting_absence(struct session *session, double now)
+{
+    struct arena *scratch = arena_create();
+    if (!find_absence(scratch, session))
+        session->absent_since = now;
+    arena_destroy(scratch);
+    return now - session->absent_since > 2 * grace;
+}
+
 static void judge(struct session *session, double now)
 {
     const double judge_every = 0.25;
@@ -194,7 +221,9 @@ static void judge(struct session *session, double now)
         is_meeting |= (*process)->seen.phase == PHASE_MEETING && !(*process)->seen.is_gone;
     if (!is_meeting)
         session->meeting_since = now;
-    if (now - session->meeting_since > session->request->timeout)
+    if (has_lasting_absence(session, now))
+        session->facts->end = RUN_LACKED_AGENT;
+    else if (now - session->meeting_since > session->request->timeout)
         session->facts->end = RUN_NEVER_MET;
     else
         look_for_deadlock(session);
@@ -225,7 +254,7 @@ static bool awaits_examination(const struct session *session)
 static void watch(struct session *session)
 {
     struct run_facts *facts = session->facts;
-    session->meeting_since = host_clock();
+    session->meeting_since = session->absent_since = host_clock();
     while (!session->job.has_ended) {
         listen_once(session);
         if (facts->end == RUN_ENDED && session->job.stop_signal)
@@ -249,12 +278,14 @@ static void watch(struct session *session)
     pass_errors_on(session, true);
     facts->status = session->job.status;
     facts->signal = session->job.stop_signal;
+    if ((facts->absence = find_absence(session->arena, session)))
+        facts->end = RUN_LACKED_AGENT;
 }
 
 const char *run_job(struct arena *arena, const struct run_request *request, struct run_facts *facts)
 {
     struct session *session = ARENA_NEW(arena, struct session, arena, request, facts);
-    const char *agent = host_own_path(arena);
+    const char *agent = session->agent = host_own_path(arena);
     if (!agent)
         return "cannot find jobdoctor's own file, which the ranks need";
     session->errand = (struct run_errand){

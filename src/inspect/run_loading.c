@@ -264,7 +264,7 @@ struct sense *run_loading_prepare(struct arena *arena, struct rank_start *start)
     }
     self->reader.journal->held_pid = errand->launcher || errand->may_use_errors ? start->pid : 0;
     start->command = command_with_variable(arena, start->command, JOURNAL_VARIABLE, journal);
-    self->obstacle = rank_start_find_library(arena, "agents/audit", "jobdoctor-audit.so", &library);
+    self->obstacle = rank_start_find_library(arena, "jobdoctor-audit.so", &library);
     if (!self->obstacle) {
         rank_start_prepend(arena, start, "LD_AUDIT", library);
         rank_start_prepend(arena, start, "GLIBC_TUNABLES",

@@ -1,9 +1,7 @@
 #include "inspect/run_sense.h"
 
 #include "base/environment.h"
-#include "base/path.h"
-#include "system/files.h"
-#include "system/host.h"
+#include "system/helpers.h"
 
 void rank_start_prepend(struct arena *arena, struct rank_start *start, const char *variable,
                         const char *library)
@@ -14,18 +12,13 @@ void rank_start_prepend(struct arena *arena, struct rank_start *start, const cha
                               own && *own ? text_format(arena, "%s:%s", library, own) : library);
 }
 
-const char *rank_start_find_library(struct arena *arena, const char *folder, const char *name,
-                                    const char **path)
+const char *rank_start_find_library(struct arena *arena, const char *name, const char **path)
 {
-    const char *own = host_own_path(arena), *home = path_directory(arena, own ? own : ".");
-    strings folders = STRINGS(folder, "../lib/jobdoctor");
-    vec_each (place, folders) {
-        *path = files_real_path(arena, files_live(arena),
-                                text_format(arena, "%s/%s/%s", home, *place, name));
-        if (*path)
-            return strpbrk(*path, " :") ? "the loader cannot be given jobdoctor's folder, which "
-                                          "has a space or a colon"
-                                        : NULL;
-    }
-    return text_format(arena, "%s is not installed beside jobdoctor", name);
+    const char *installed = helper_path(arena, name);
+    if (!installed)
+        return text_format(arena, "%s is not installed beside jobdoctor", name);
+    *path = helper_path_for_loader(arena, installed);
+    return *path ? NULL
+                 : "the loader cannot be given jobdoctor's folder, which has a space, a colon or a "
+                   "dollar sign, and ~/.cache cannot hold a link to it";
 }

@@ -37,7 +37,5 @@ typedef struct sense *sense_preparer(struct arena *arena, struct rank_start *sta
 void rank_start_prepend(struct arena *arena, struct rank_start *start, const char *variable,
                         const char *library);
 
-// One of jobdoctor's libraries: in `folder` of the build tree, or as installed.
-// Returns why it cannot be used, or NULL.
-const char *rank_start_find_library(struct arena *arena, const char *folder, const char *name,
-                                    const char **path);
+// One of jobdoctor's libraries. Returns why it cannot be used, or NULL.
+const char *rank_start_find_library(struct arena *arena, const char *name, const char **path);

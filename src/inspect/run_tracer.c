@@ -99,8 +99,7 @@ struct sense *run_tracer_prepare(struct arena *arena, struct rank_start *start)
     struct tracer_sense *tracer =
         ARENA_NEW(arena, struct tracer_sense, {attend, tell, -1, INFINITY}, arena, start);
     const char *library, *name = text_format(arena, "%s-gpu", start->name);
-    const char *obstacle =
-        rank_start_find_library(arena, "agents/gpu/tracer", "jobdoctor-tracer.so", &library);
+    const char *obstacle = rank_start_find_library(arena, "jobdoctor-tracer.so", &library);
     if (!obstacle)
         obstacle = find_rival(arena, start, library);
     if (!obstacle && (tracer->sense.file = socket_listen(name, SOCKET_PACKETS)) < 0)

@@ -1,26 +1,63 @@
 #include "launch/shipping.h"
 
 #include "base/environment.h"
-#include "launch/deflate.h"
 #include "launch/rewrite.h"
-#include "system/own_image.h"
+#include "system/helpers.h"
+
+#include <link.h>
+#include <lzma.h>
 
 // Linux takes 128 KiB for one variable, and by default 2 MiB for all.
 enum { PART_SIZE = 120 << 10, MOST_PARTS = 14 };
 
-// The file is open before it is removed, so nothing is left behind however the agent ends.
-static const char unpacker[] =
-    "c=\"%s\"; unset %s; for d in \"${TMPDIR:-/tmp}\" /tmp /dev/shm \"$HOME\"; do "
-    "t=$(command -p mktemp \"$d/jobdoctor.XXXXXX\" 2>/dev/null) || continue; "
-    "printf %%s \"$c\" | command -p base64 -d | command -p gzip -d >\"$t\" && command -p chmod 700 "
-    "\"$t\"; "
-    "[ -x \"$t\" ] && exec 9<\"$t\" && command -p rm \"$t\" && exec /proc/self/fd/9 \"$@\"; "
-    "command -p rm -f \"$t\"; done; echo \"jobdoctor cannot be unpacked\" >&2; exit 127";
+// src/cli/travelling_agent.c as a gzip file. A sanitized build has none.
+extern const unsigned char packed_agent[] __attribute__((weak));
+extern const unsigned char packed_agent_end[] __attribute__((weak));
 
-static struct bytes compress_as_gzip(struct arena *arena, struct bytes content)
+// Each file is open before it is removed, so nothing is left behind however the agent ends. Only
+// the probe needs xz.
+static const char unpacker[] =
+    "jd_a=\"%s\"; jd_p=\"%s\"; unset %s; "
+    "unpack() { for d in \"${TMPDIR:-/tmp}\" /tmp /dev/shm \"$HOME\"; do "
+    "t=$(command -p mktemp \"$d/jobdoctor.XXXXXX\") || continue; "
+    "printf %%s \"$1\" | command -p base64 -d | command -p \"$2\" -d >\"$t\" && "
+    "command -p chmod 700 \"$t\" && [ -x \"$t\" ] && return; "
+    "command -p rm -f \"$t\"; done 2>/dev/null; false; }; "
+    "[ \"$jd_p\" ] && unpack \"$jd_p\" xz && exec 8<\"$t\" && command -p rm \"$t\" && "
+    "export " HELPER_SENT_PROBE_VARIABLE "=/proc/$$/fd/8; "
+    "unpack \"$jd_a\" gzip && exec 9<\"$t\" && command -p rm \"$t\" && "
+    "exec /proc/self/fd/9 \"$@\"; echo \"jobdoctor cannot be unpacked\" >&2; exit 127";
+
+// Symbols and debug information follow the last segment.
+static struct bytes without_symbols(struct bytes file)
 {
-    enum { GZIP_WINDOW = 15 + 16, LEVEL = 4, MEMORY_LEVEL = 8 };
-    return deflate_bytes(arena, content, LEVEL, GZIP_WINDOW, MEMORY_LEVEL);
+    const ElfW(Ehdr) *header = (const void *)bytes_slice(file, 0, sizeof *header).data;
+    if (!header || !bytes_start_with(file, ELFMAG))
+        return file;
+    const ElfW(Phdr) *segments =
+        (const void *)bytes_slice(file, header->e_phoff, header->e_phnum * sizeof *segments).data;
+    size_t size = 0;
+    for (size_t i = 0; segments && i < header->e_phnum; i++)
+        if (segments[i].p_offset + segments[i].p_filesz > size)
+            size = segments[i].p_offset + segments[i].p_filesz;
+    return bytes_slice(file, 0, size);
+}
+
+// Empty if there is none. Its kernels for different cards are alike, which gzip cannot use.
+static struct bytes pack_probe(struct arena *arena)
+{
+    enum { PRESET = 2 };
+    const char *path = helper_path(arena, HELPER_PROBE);
+    struct bytes file;
+    if (!path || files_map(arena, files_live(arena), path, &file))
+        return (struct bytes){0};
+    file = without_symbols(file);
+    size_t room = lzma_stream_buffer_bound(file.size), size = 0;
+    unsigned char *packed = arena_alloc(arena, room);
+    if (!file.size || lzma_easy_buffer_encode(PRESET, LZMA_CHECK_CRC32, NULL, file.data, file.size,
+                                              packed, &size, room) != LZMA_OK)
+        return (struct bytes){0};
+    return (struct bytes){packed, size};
 }
 
 static const char *base64(struct arena *arena, struct bytes bytes)
@@ -51,24 +88,36 @@ static void carry(struct arena *arena, struct launch_line *line, const char *nam
             line_forward_variable(arena, line, segment, name);
 }
 
-strings shipping_load(struct arena *arena, struct launch_line *line)
+// Returns how the shell joins the parts again: nothing, if there is no room for them.
+static const char *stow(struct arena *arena, struct launch_line *line, strings *names,
+                        struct bytes packed)
 {
-    const char *text = base64(arena, compress_as_gzip(arena, own_image(arena)));
-    size_t size = strlen(text);
-    strings names = {0}, words = {0};
-    if (size > (size_t)PART_SIZE * MOST_PARTS)
-        return words;
+    const char *text = base64(arena, packed);
+    const size_t size = strlen(text);
+    if (size > PART_SIZE * (MOST_PARTS - names->count))
+        return "";
+    text_buffer parts = {0};
     for (size_t at = 0; at < size; at += PART_SIZE) {
-        strings_addf(arena, &names, "JOBDOCTOR_PART%zu", names.count);
-        carry(arena, line, vec_last(names),
+        strings_addf(arena, names, "JOBDOCTOR_PART%zu", names->count);
+        text_print(arena, &parts, "$%s", vec_last(*names));
+        carry(arena, line, vec_last(*names),
               text_slice(arena, text + at, strnlen(text + at, PART_SIZE)));
     }
-    const char *parts = text_format(arena, "$%s", strings_join(arena, names, "$"));
-    vec_append(arena, &words,
-               STRINGS("/bin/sh", "-c",
-                       text_format(arena, unpacker, parts, strings_join(arena, names, " ")),
-                       "jobdoctor"));
-    return words;
+    return text_finish(parts);
+}
+
+strings shipping_load(struct arena *arena, struct launch_line *line)
+{
+    strings names = {0};
+    const char *agent =
+        stow(arena, line, &names,
+             (struct bytes){packed_agent, (size_t)(packed_agent_end - packed_agent)});
+    if (!*agent)
+        return (strings){0};
+    const char *probe = stow(arena, line, &names, pack_probe(arena));
+    const char *script =
+        text_format(arena, unpacker, agent, probe, strings_join(arena, names, " "));
+    return vec_clone(arena, STRINGS("/bin/sh", "-c", script, "jobdoctor"));
 }
 
 // Launchers also name the program when they refuse a job for other reasons.

@@ -5,7 +5,7 @@ static const struct {
     enum blame blame;
     const char *codes;
 } culprits[] = {
-    {BLAME_UNKNOWN, "mpi-payload-corrupt job-interrupted launch-failed"},
+    {BLAME_UNKNOWN, "mpi-payload-corrupt job-interrupted launch-failed jobdoctor-missing"},
     {BLAME_APPLICATION, "mpi-* symbol-undefined wrong-architecture cuda-no-kernel-image "
                         "cuda-ptx-only cuda-legacy-api gpu-debug-build gpu-*-bound gpu-unused"},
     {BLAME_LAUNCH,

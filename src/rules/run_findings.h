@@ -51,6 +51,7 @@ typedef VEC(struct sighted_event) sighted_events;
 bool run_coverage_judge(const struct run_case *run);
 
 // One topic each.
+void run_absence_judge(const struct run_case *run);
 void mpi_variables_judge(const struct run_case *run, sighted_events *events);
 void mpi_events_judge(const struct run_case *run, sighted_events events);
 void mpi_deadlock_judge(const struct run_case *run);

@@ -85,6 +85,7 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
             vec_push(arena, &report.hosts, (*rank)->host);
     strings_sort(report.hosts);
 
+    run_absence_judge(&run);
     // The surroundings come first: the later rules ask whether they explain a symptom.
     const used_cards cards = run_cards_list(&run);
     run_cpu_judge(&run);

@@ -23,7 +23,7 @@ DROPPING = {
 def check_from_private_copy(job, line):
     """No file is shared: the program is on every host, and jobdoctor only on n1."""
     if SANITIZED:
-        pytest.skip("the sanitized build is too large to be sent along")
+        pytest.skip("a sanitized build has no agent to send")
     app = copy_to(job, ALL_HOSTS, job.folder / "app")
     job.env["LD_LIBRARY_PATH"] = copy_to(job, ALL_HOSTS, job.lib)
     command = [copy_to(job, ["n1"], JOBDOCTOR), "--format", "json", *shlex.split(line), app]

@@ -204,7 +204,7 @@ def test_an_installed_copy_finds_its_libraries(openmpi, tmp_path):
     assert (
         "is not installed" in json.loads(openmpi.report_file.read_text())["not_checked"][0]["why"]
     )
-    (tmp_path / "lib/jobdoctor").mkdir(parents=True)
+    (tmp_path / "libexec/jobdoctor").mkdir(parents=True)
     for library in (JOBDOCTOR.parent / "agents/mpi").glob("*.so"):
-        shutil.copy(library, tmp_path / "lib/jobdoctor")
+        shutil.copy(library, tmp_path / "libexec/jobdoctor")
     assert subprocess.run(command, capture_output=True).returncode == 1

@@ -1,3 +1,5 @@
+"""A fixture that builds fake_card.c."""
+
 import subprocess
 
 import pytest
