@@ -274,7 +274,7 @@ struct cuda_use cuda_examine(struct process *process, const struct loaded *focus
         if (process->runtime && object->needed_by)
             open_parts(process, object);
     }
-    if (!use.users.count && linked_driver && linked_driver->is_listed)
+    if (!use.users.count && linked_driver && linked_driver->is_listed && linked_driver->needed_by)
         vec_add(process->arena, &use.users, linked_driver->needed_by);
     if (use.users.count && process->runtime) {
         check_mixed_versions(process, &use);

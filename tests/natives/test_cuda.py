@@ -74,6 +74,11 @@ def test_stub_hides_the_driver(desk):
     sole_alarm(desk.libs("app"), "cuda-stub-driver")
 
 
+def test_the_drivers_own_library_is_no_user_of_it(desk):
+    library = build_driver(desk.folder / "driver") / "libcuda.so.1"
+    assert desk.libs(library).status == 0
+
+
 def test_stub_with_no_driver_behind_it(desk, no_driver):
     put_stub_first(desk)
     cuda_program(desk / "app", "sm_90")
