@@ -66,6 +66,12 @@ static const char *check_archive(struct walker *walker, const char *path, const 
 static const char *check_found_file(struct tour *tour, const char *path, const char *name)
 {
     struct walker *walker = &tour->walker;
+    char start[5] = "";
+    if (!is_archive_name(path) && files_peek(walker->files, path, start, sizeof start - 1) &&
+        !text_equal(start, "\177ELF") && !text_starts(start, "MZ")) {
+        tour->scripts += text_starts(start, "#!");
+        return NULL;
+    }
     if (walker->mender.store->images.count > MOST_IMAGES)
         walker_renew(walker);
     const struct image *image = store_image(walker->mender.store, walker->files, path);

@@ -70,6 +70,16 @@ int disk_map(struct arena *arena, const char *path, uint64_t size, struct bytes 
     return error;
 }
 
+int disk_peek(const char *path, char *start, size_t size)
+{
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return errno;
+    int error = read(file, start, size) < 0 ? errno : 0;
+    close(file);
+    return error;
+}
+
 int disk_list(struct arena *arena, const char *path, directory_entries *entries)
 {
     DIR *directory = opendir(path);

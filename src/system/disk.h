@@ -14,6 +14,8 @@ int disk_real_path(const char *path, char result[PATH_MAX]);
 int disk_read_link(const char *path, char target[PATH_MAX]);
 int disk_stat(const char *path, struct file_info *info);
 int disk_map(struct arena *arena, const char *path, uint64_t size, struct bytes *content);
+// Reads up to `size` bytes from the start of a regular file.
+int disk_peek(const char *path, char *start, size_t size);
 // In no order.
 int disk_list(struct arena *arena, const char *path, directory_entries *entries);
 

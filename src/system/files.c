@@ -283,6 +283,15 @@ int files_map(struct arena *arena, const struct files *files, const char *path,
     return error ? error : files_map_known(arena, files, path, &info, content);
 }
 
+bool files_peek(const struct files *files, const char *path, char *start, size_t size)
+{
+    struct file_info info;
+    char located[PATH_MAX];
+    return !files_stat(files, path, &info) && info.type == FILE_REGULAR &&
+           !is_in_archive(files, path, &(struct inner_path){0}) && !locate(files, path, located) &&
+           !disk_peek(located, start, size);
+}
+
 strings files_head_lines(struct arena *arena, const struct files *files, const char *path)
 {
     enum { MOST_BYTES = 1 << 20 };

@@ -65,6 +65,9 @@ int files_map(struct arena *arena, const struct files *files, const char *path,
 // The same, for a caller that already has the file's details.
 int files_map_known(struct arena *arena, const struct files *files, const char *path,
                     const struct file_info *info, struct bytes *content);
+// Reads up to `size` bytes from the start of a file on disk, at a fraction of the cost of mapping
+// it. False for any other file, and for one that cannot be read.
+bool files_peek(const struct files *files, const char *path, char *start, size_t size);
 // The non-empty lines in the first megabyte of a text file; none if it cannot be read.
 strings files_head_lines(struct arena *arena, const struct files *files, const char *path);
 // Gives back the memory behind a mapping, which stays valid.

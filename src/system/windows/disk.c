@@ -145,12 +145,27 @@ void mapping_release(struct bytes content)
     (void)content;
 }
 
-int disk_map(struct arena *arena, const char *path, uint64_t size, struct bytes *content)
+static HANDLE open_to_read(const char *path)
 {
     wchar_t wide[PATH_MAX];
-    HANDLE file = CreateFileW(native(path, wide), GENERIC_READ,
-                              FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL,
-                              OPEN_EXISTING, 0, NULL);
+    return CreateFileW(native(path, wide), GENERIC_READ,
+                       FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, NULL, OPEN_EXISTING,
+                       0, NULL);
+}
+
+int disk_peek(const char *path, char *start, size_t size)
+{
+    HANDLE file = open_to_read(path);
+    if (file == INVALID_HANDLE_VALUE) // NOLINT(performance-no-int-to-ptr)
+        return wide_last_error();
+    int error = ReadFile(file, start, (DWORD)size, &(DWORD){0}, NULL) ? 0 : wide_last_error();
+    CloseHandle(file);
+    return error;
+}
+
+int disk_map(struct arena *arena, const char *path, uint64_t size, struct bytes *content)
+{
+    HANDLE file = open_to_read(path);
     if (file == INVALID_HANDLE_VALUE) // NOLINT(performance-no-int-to-ptr)
         return wide_last_error();
     LARGE_INTEGER linked = {0};
