@@ -27,9 +27,12 @@ endif
 
 # jobdoctor finds its helpers from its own real path, so an installation can be moved as a whole.
 helper_folder = get_option('libexecdir') / 'jobdoctor'
+prefix = get_option('prefix')
+relative_path = ['realpath', '--canonicalize-missing', '--relative-to']
 way_to_helpers = run_command(
-  ['realpath', '-m', '--relative-to', get_option('prefix') / get_option('bindir')],
-  get_option('prefix') / helper_folder,
+  relative_path,
+  prefix / get_option('bindir'),
+  prefix / helper_folder,
   check: true,
 ).stdout().strip()
 add_project_arguments('-DJOBDOCTOR_HELPER_FOLDER="@0@"'.format(way_to_helpers), language: 'c')
@@ -108,6 +111,8 @@ executable(
   dependencies: core,
   link_args: linking,
   install: true,
+  install_tag: 'runtime',
 )
 
+subdir('share')
 subdir('tests/unit')

@@ -3,14 +3,13 @@
 import json
 import shlex
 import shutil
-import subprocess
-from types import SimpleNamespace
 
 import pytest
 
-from support.cluster import PATIENCE, PRIVATE, wait_until
+from support.cluster import PRIVATE, wait_until
+from support.installation import report_of
 from support.mpi import HYDRA, OPENMPI
-from support.product import JOBDOCTOR, SANITIZED, Report, words
+from support.product import JOBDOCTOR, SANITIZED, words
 from support.run_desk import is_unblamed
 from support.witness import copy_to, launch, use_mpi
 
@@ -23,14 +22,8 @@ def from_n1(job, verb, line):
     for file, folder in ((JOBDOCTOR, "bin"), (PROBE, "libexec/jobdoctor")):
         (tree / folder).mkdir(parents=True)
         shutil.copy(file, tree / folder)
-    saved = job.folder / "report.json"
-    command = [copy_to(job, ["n1"], tree) / "bin/jobdoctor", verb, "--format=json", "-o", saved]
-    # Hydra can die of SIGPIPE when it passes on the end of its input.
-    with subprocess.Popen(
-        [*job.prefix(), *command, "--", *shlex.split(line)], stdin=subprocess.PIPE
-    ) as process:
-        status = process.wait(PATIENCE)
-    return Report(SimpleNamespace(returncode=status, stdout=saved.read_text(), stderr=""))
+    program = copy_to(job, ["n1"], tree) / "bin/jobdoctor"
+    return report_of(job.prefix(), program, verb, job.folder, "--", *shlex.split(line))
 
 
 @pytest.mark.skipif(SANITIZED, reason="a sanitized build has no agent to send")

@@ -15,6 +15,9 @@ class Terminal:
         self._reader.start()
         return self
 
+    def type(self, keys):
+        os.write(self._reading_end, keys.encode())
+
     def _read(self):
         # Linux reports the last writer's closing as an error, not as the end of the file.
         with contextlib.suppress(OSError):

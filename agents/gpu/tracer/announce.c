@@ -1,5 +1,7 @@
 #include "tracer.h"
 
+#include "shim/memory_file.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,7 +55,7 @@ static bool send_file(const char *name, int file)
 struct gpu_board *announce(void)
 {
     const char *name = getenv(GPU_BOARD_VARIABLE);
-    const int file = name ? memfd_create("jobdoctor-gpu", MFD_CLOEXEC) : -1;
+    const int file = name ? memory_file_create("jobdoctor-gpu") : -1;
     if (file < 0)
         return NULL;
     struct gpu_board *fresh =

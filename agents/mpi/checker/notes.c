@@ -1,11 +1,13 @@
 #include "checker/notes.h"
 
+#include "shim/memory_file.h"
+
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/random.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -73,7 +75,7 @@ static struct card own_card(void)
     gethostname(name, sizeof name - 1);
     for (const char *at = name; *at; at++)
         card.host = mix(card.host, (unsigned char)*at);
-    if (getrandom(&card.cookie, sizeof card.cookie, GRND_NONBLOCK) < 0)
+    if (syscall(SYS_getrandom, &card.cookie, sizeof card.cookie, GRND_NONBLOCK) < 0)
         card.cookie = mix(mix(card.host, (uint64_t)card.pid), (uint64_t)(checker_clock() * 1e9));
     return card;
 }
@@ -96,7 +98,7 @@ static double before_meeting, after_meeting;
 void notes_open(void)
 {
     const int size = checker.board->size, rank = checker.board->rank;
-    inbox_file = memfd_create("jobdoctor-notes", MFD_CLOEXEC);
+    inbox_file = memory_file_create("jobdoctor-notes");
     struct card own = own_card(), *cards = checker_allocate((size_t)size * sizeof *cards);
     PMPI_Comm_dup(MPI_COMM_WORLD, &channel);
     PMPI_Comm_set_errhandler(channel, MPI_ERRORS_RETURN);

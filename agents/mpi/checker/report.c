@@ -1,5 +1,7 @@
 #include "checker/report.h"
 
+#include "shim/memory_file.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <stdarg.h>
@@ -53,7 +55,7 @@ static bool hand_over(int file)
 bool report_connect(void)
 {
     const char *name = getenv(BOARD_AGENT_VARIABLE);
-    int file = name && reach_agent(name) ? memfd_create("jobdoctor", MFD_CLOEXEC) : -1;
+    int file = name && reach_agent(name) ? memory_file_create("jobdoctor") : -1;
     struct board *board =
         file >= 0 && ftruncate(file, sizeof *board) == 0
             ? mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
