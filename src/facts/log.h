@@ -40,6 +40,7 @@ struct remark {
     const char *names[LOG_NAME_COUNT];
     bool is_aside; // its line calls it a warning, or goes on without what failed
     int64_t line, count;
+    int64_t lines_after; // its last one, blank ones apart
     strings hosts;
     numbers ranks;
 };

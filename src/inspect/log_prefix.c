@@ -2,15 +2,15 @@
 
 #include <ctype.h>
 
-// In a shape, R is a rank, H a host, N a number, J a job's name, T a date or time, and _ blanks.
+// In a shape, R is a rank, H a host, N a number, J any word, T a date or time, and _ blanks.
 static const struct shape {
     const char *text;
     enum log_launcher launcher;
 } shapes[] = {
     {"[J,R]<stdout>:", LOG_OPEN_MPI},
     {"[J,R]<stderr>:", LOG_OPEN_MPI},
-    {"[J,R][H:N]<stdout>:", LOG_OPEN_MPI},
-    {"[J,R][H:N]<stderr>:", LOG_OPEN_MPI},
+    {"[J,R][H:J]<stdout>:", LOG_OPEN_MPI},
+    {"[J,R][H:J]<stderr>:", LOG_OPEN_MPI},
     {"[R]<stdout>:", LOG_OPEN_MPI},
     {"[R]<stderr>:", LOG_OPEN_MPI},
     {"<stdout>:"},
@@ -23,10 +23,10 @@ static const struct shape {
     {"[H:N_:N]"}, // UCX
     {"[H:N_:N:N]"},
     {"H:N:N [N] NCCL"},
-    {"[proxy:N:N@H]"}, // Hydra
-    {"[proxy:N@H]"},
-    {"[_T]"},
-    {"[T T]"},
+    {"[proxy:N:N@H]", LOG_HYDRA},
+    {"[proxy:N@H]", LOG_HYDRA},
+    {"Abort(N) on node N (rank R in comm 0):"},
+    {"[_T"},
     {"T"},
 };
 
@@ -60,6 +60,7 @@ static size_t time_length(const char *at)
 static const char *read_shape(const struct shape *shape, const char *at, struct log_prefix *prefix)
 {
     struct log_prefix read = *prefix;
+    read.launcher = read.launcher ? read.launcher : shape->launcher;
     for (const char *item = shape->text; *item; item++) {
         size_t length = *at == *item;
         if (text_starts(item, "NCCL")) {
@@ -79,10 +80,8 @@ static const char *read_shape(const struct shape *shape, const char *at, struct 
         if (!length && *item != '_')
             return NULL;
         // The launcher's rank comes first, and is the job's.
-        if (*item == 'R' && !read.rank.start) {
+        if (*item == 'R' && !read.rank.start)
             read.rank = (struct span){at, at + length};
-            read.launcher = shape->launcher;
-        }
         if (*item == 'H')
             read.host = (struct span){at, at + length};
         at += length;
@@ -95,7 +94,7 @@ static const char *read_shape(const struct shape *shape, const char *at, struct 
 struct log_prefix log_prefix_read(const char *line, const char *message)
 {
     struct log_prefix prefix = {0};
-    for (const char *at = line; at && (at += strspn(at, " \t>|")) < message;) {
+    for (const char *at = line; at && (at += strspn(at, " \t>|]")) < message;) {
         const char *next = NULL;
         for (size_t i = 0; !next && i < COUNT_OF(shapes); i++)
             next = read_shape(&shapes[i], at, &prefix);

@@ -15,6 +15,7 @@ enum {
 struct remark_entry {
     struct remark remark;
     const char *key[LOG_HOST]; // the names of its first line, secrets and all
+    int64_t worded_lines;      // up to its last line
     struct map hosts;
     VEC(uint64_t) rank_bits;
 };
@@ -162,15 +163,17 @@ struct remark_entry *remark_book_add(struct remark_book *book, size_t query,
     struct remark_entry *entry = entry_for(book, query, line);
     if (entry) {
         entry->remark.count++;
+        entry->worded_lines = line->worded_lines;
         remark_book_extend(book, entry, line);
     }
     return entry;
 }
 
-void remark_book_close(struct remark_book *book, struct log *log)
+void remark_book_close(struct remark_book *book, int64_t worded_lines, struct log *log)
 {
     vec_each (entry, book->all) {
         struct remark *remark = vec_push(book->arena, &log->remarks, (*entry)->remark);
+        remark->lines_after = worded_lines - (*entry)->worded_lines;
         for (size_t rank = 0; rank < 64 * (*entry)->rank_bits.count; rank++)
             if ((*entry)->rank_bits.items[rank / 64] >> rank % 64 & 1)
                 vec_push(book->arena, &remark->ranks, (int64_t)rank);

@@ -5,6 +5,7 @@
 
 struct log_line {
     int64_t number;
+    int64_t worded_lines; // those up to it that are not blank
     const char *text, *lower;
     struct log_prefix prefix;
     const struct wording *wording;
@@ -20,4 +21,4 @@ struct remark_entry *remark_book_add(struct remark_book *book, size_t query,
 // Adds the names of a later line of the same message.
 void remark_book_extend(struct remark_book *book, struct remark_entry *entry,
                         const struct log_line *line);
-void remark_book_close(struct remark_book *book, struct log *log);
+void remark_book_close(struct remark_book *book, int64_t worded_lines, struct log *log);

@@ -6,7 +6,7 @@
 #include "system/input.h"
 
 // Of a longer line, only the part around a message is looked at.
-enum { LONGEST_LINE = 4096, SEQUEL_LINES = 16, MOST_CANDIDATES = 64 };
+enum { LONGEST_LINE = 4096, LONGEST_RUN_ON = 512, SEQUEL_LINES = 16, MOST_CANDIDATES = 64 };
 
 typedef VEC(struct wording) wordings;
 
@@ -17,11 +17,12 @@ struct log_scan {
     const struct phrase_search *search;
     struct log_decoder decoder;
 
-    char *text; // the unfinished line of the last piece, and then the new piece
+    char *text; // the last lines of the previous piece, and then the new piece
     size_t size;
-    const char *end;     // of the whole lines in it
+    const char *end;
     const char *counted; // how far `line_number` has followed it
-    int64_t line_number;
+    int64_t line_number, worded_lines;
+    bool has_words; // the line at `counted`
 
     struct span held; // a line with anchors in it, of which there may be more
     size_t candidates[MOST_CANDIDATES], candidate_count;
@@ -33,7 +34,7 @@ struct log_scan {
         int lines_left;
     } open;
 
-    char line[LONGEST_LINE + 1], lower[LONGEST_LINE + 1];
+    char line[LONGEST_LINE + LONGEST_RUN_ON + 2], lower[LONGEST_LINE + LONGEST_RUN_ON + 2];
 };
 
 static void compile_all(struct arena *arena, const char *texts, wordings *list)
@@ -69,12 +70,26 @@ static bool is_break(char c)
     return c == '\n' || c == '\r';
 }
 
+// What a blank line may hold, also in a quoted mail.
+static bool is_filler(char c)
+{
+    return c == ' ' || c == '\t' || c == '>' || is_break(c);
+}
+
 static void count_lines_to(struct log_scan *scan, const char *end)
 {
-    for (const char *at = scan->counted; at < end && (at = memchr(at, '\n', (size_t)(end - at)));
-         at++)
-        scan->line_number++;
-    scan->counted = end > scan->counted ? end : scan->counted;
+    while (scan->counted < end) {
+        const char *at = scan->counted, *line_end = memchr(at, '\n', (size_t)(end - at));
+        while (at < end && is_filler(*at) && *at != '\n')
+            at++;
+        scan->has_words |= at < end && *at != '\n';
+        scan->counted = line_end ? line_end + 1 : end;
+        if (line_end) {
+            scan->line_number++;
+            scan->worded_lines += scan->has_words;
+            scan->has_words = false;
+        }
+    }
 }
 
 static struct span line_around(const struct log_scan *scan, const char *at)
@@ -88,10 +103,31 @@ static struct span line_around(const struct log_scan *scan, const char *at)
     return line;
 }
 
-static void take_line(struct log_scan *scan, struct span span, struct log_line *line)
+// The start of the next line that is not blank.
+static struct span line_after(const struct log_scan *scan, struct span line)
 {
-    const size_t length = span_length(span);
+    const char *limit =
+        scan->end - line.end < LONGEST_RUN_ON ? scan->end : line.end + LONGEST_RUN_ON;
+    struct span next = {line.end};
+    while (next.start < limit && is_filler(*next.start))
+        next.start++;
+    for (next.end = next.start; next.end < limit && !is_break(*next.end);)
+        next.end++;
+    return next;
+}
+
+static void take_line(struct log_scan *scan, struct span span, bool runs_on, struct log_line *line)
+{
+    size_t length = span_length(span);
     memcpy(scan->line, span.start, length);
+    if (runs_on) {
+        const struct span next = line_after(scan, span);
+        while (length && scan->line[length - 1] == ' ')
+            length--;
+        scan->line[length++] = ' ';
+        memcpy(scan->line + length, next.start, span_length(next));
+        length += span_length(next);
+    }
     for (size_t i = 0; i < length; i++)
         scan->lower[i] = (char)(scan->line[i] | ((unsigned char)(scan->line[i] - 'A') < 26) << 5);
     scan->line[length] = scan->lower[length] = 0;
@@ -117,7 +153,7 @@ static void read_sequels(struct log_scan *scan, const char *end)
         }
         struct span span = line_around(scan, scan->open.from);
         struct log_line line;
-        take_line(scan, span, &line);
+        take_line(scan, span, false, &line);
         scan->open.from = span.end;
         scan->open.lines_left -= line.text[strspn(line.text, " \t>")] != 0;
         vec_each (wording, scan->sequels[scan->open.query])
@@ -138,9 +174,12 @@ static void judge_held_line(struct log_scan *scan)
     count_lines_to(scan, scan->held.start);
     struct log_line line;
     line.number = scan->line_number;
-    take_line(scan, scan->held, &line);
+    line.worded_lines = scan->worded_lines + 1;
     for (size_t i = 0; i < count; i++) {
-        if (!matches(&scan->says.items[scan->candidates[i]], &line))
+        const struct wording *wording = &scan->says.items[scan->candidates[i]];
+        if (!i || wording->runs_on != scan->says.items[scan->candidates[i - 1]].runs_on)
+            take_line(scan, scan->held, wording->runs_on, &line);
+        if (!matches(wording, &line))
             continue;
         const size_t query = (size_t)scan->query_of.items[scan->candidates[i]];
         struct remark_entry *entry = remark_book_add(scan->book, query, &line);
@@ -186,8 +225,9 @@ static void read_text(struct log_scan *scan, size_t end, size_t kept)
 void log_scan_feed(struct log_scan *scan, struct bytes piece)
 {
     scan->size += log_text_decode(&scan->decoder, piece, scan->text + scan->size);
-    size_t end = scan->size;
-    while (end && scan->size - end < LONGEST_LINE && !is_break(scan->text[end - 1]))
+    const size_t last = scan->size > LONGEST_RUN_ON ? scan->size - LONGEST_RUN_ON : 0;
+    size_t end = last;
+    while (end && last - end < LONGEST_LINE && !is_break(scan->text[end - 1]))
         end--;
     if (!end || is_break(scan->text[end - 1]))
         read_text(scan, end, end);
@@ -197,10 +237,10 @@ void log_scan_feed(struct log_scan *scan, struct bytes piece)
 
 void log_scan_end(struct log_scan *scan, struct log *log)
 {
-    const bool has_unended_line = scan->size;
+    const bool has_unended_line = scan->size && scan->text[scan->size - 1] != '\n';
     read_text(scan, scan->size, scan->size);
     log->lines = scan->line_number - !has_unended_line;
-    remark_book_close(scan->book, log);
+    remark_book_close(scan->book, scan->worded_lines + scan->has_words, log);
 }
 
 static int read_piece(int file, unsigned char *buffer, size_t *size)

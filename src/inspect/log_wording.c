@@ -1,5 +1,7 @@
 #include "inspect/log_wording.h"
 
+#include "formats/phrase_search.h"
+
 #include <assert.h>
 #include <ctype.h>
 
@@ -7,7 +9,9 @@ enum { LONGEST_NAME = 1024, MOST_TRIES = 8 };
 
 struct wording wording_compile(struct arena *arena, const char *text)
 {
-    struct wording wording = {.ends_line = text_ends(text, "$"), .anchor = ""};
+    struct wording wording = {
+        .ends_line = text_ends(text, "$"), .runs_on = *text == '+', .anchor = ""};
+    text += wording.runs_on;
     text = text_slice(arena, text, strlen(text) - wording.ends_line);
     while (*text) {
         const enum log_name gap = log_name_at(text);
@@ -18,7 +22,8 @@ struct wording wording_compile(struct arena *arena, const char *text)
         for (char *at = literal; *at; at++)
             *at = (char)tolower((unsigned char)*at);
         wording.parts[wording.count++] = (struct wording_part){gap, literal, length};
-        if (length > strlen(wording.anchor))
+        const size_t longest = strlen(wording.anchor);
+        if (length > longest && !(wording.runs_on && longest >= SHORTEST_PHRASE))
             wording.anchor = literal;
         text += length;
     }

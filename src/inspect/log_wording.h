@@ -1,6 +1,7 @@
 // The wording of a message, and how a line is matched against it.
 // A wording is literal text, of either case, with {names} from facts/log.h and * for anything.
-// It may lie anywhere in a line; a final $ ties it to the end.
+// It may lie anywhere in a line. A final $ ties it to the end; a leading + lets it run on into the
+// next line.
 #pragma once
 
 #include "facts/log.h"
@@ -19,8 +20,8 @@ struct wording {
         size_t length;
     } parts[MOST_WORDING_PARTS];
     size_t count;
-    bool ends_line;
-    const char *anchor; // the longest literal
+    bool ends_line, runs_on;
+    const char *anchor; // the longest literal; the first that can be searched for, if it runs on
 };
 
 struct wording_match {

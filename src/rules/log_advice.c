@@ -53,22 +53,29 @@ static const char *quoted(struct arena *arena, const char *word)
                : text_format(arena, "\"%s\"", word);
 }
 
-// A traceback that starts inside a package comes from -c, -m or a prompt.
-static const char *python_words(struct arena *arena, const char *script)
+// An environment's packages lie below its interpreter's prefix; a user's own do not.
+static const char *python_of(struct arena *arena, const struct log_case *fault)
 {
-    const char *python = path_has_drive(script) ? "python" : "python3";
-    const char *inside = strstr(script, "-packages");
-    if (!inside || !strchr("/\\", inside[strlen("-packages")]) || !inside[strlen("-packages")])
-        return quoted(arena, script) ? text_format(arena, "%s %s", python, quoted(arena, script))
-                                     : NULL;
-    const char *package = inside + strlen("-packages/"), *library = strstr(script, "/lib/python");
-    package = text_slice(arena, package, strcspn(package, "/\\."));
-    if (library && library < inside && !strstr(script, "/.local/") && !strstr(script, "/dist-"))
-        python = shell_quote(
-            arena, text_format(arena, "%.*s/bin/python3", (int)(library - script), script));
-    return text_matches(package, "*[!A-Za-z0-9_]*")
-               ? NULL
-               : text_format(arena, "%s -c \"import %s\"", python, package);
+    const char *file = fault->package_file ? fault->package_file : "";
+    const char *library = strstr(file, "/lib/python");
+    if (library && *file == '/' && !strstr(file, "/.local/lib/"))
+        return shell_quote(arena,
+                           text_format(arena, "%.*s/bin/python3", (int)(library - file), file));
+    return path_has_drive(fault->names[LOG_SCRIPT]) ? "python" : "python3";
+}
+
+// A traceback that starts inside a package comes from -c, -m or a prompt.
+static const char *python_words(struct arena *arena, const struct log_case *fault)
+{
+    const strings folders = text_words(arena, fault->names[LOG_SCRIPT], "/\\");
+    const char *argument = quoted(arena, fault->names[LOG_SCRIPT]);
+    for (size_t i = 1; i < folders.count; i++) {
+        const char *package = text_slice(arena, folders.items[i], strcspn(folders.items[i], "."));
+        if (text_among(folders.items[i - 1], "site-packages dist-packages") &&
+            !text_matches(package, "*[!A-Za-z0-9_]*"))
+            argument = text_format(arena, "-c \"import %s\"", package);
+    }
+    return argument ? text_format(arena, "%s %s", python_of(arena, fault), argument) : NULL;
 }
 
 // The words that start the part of the job that failed, if the log names it.
@@ -77,7 +84,9 @@ static const char *program_words(struct arena *arena, const struct log_case *fau
     const char *program = fault->names[LOG_PROGRAM], *script = fault->names[LOG_SCRIPT];
     if (program && !(fault->names[LOG_FILE] && is_interpreter(program)))
         return quoted(arena, program);
-    return script ? python_words(arena, script) : NULL;
+    if (fault->message->code == CODE_HOST_SILENT && fault->launcher)
+        return "true";
+    return script ? python_words(arena, fault) : NULL;
 }
 
 static const char *launcher_words(struct arena *arena, const struct log_case *fault, strings hosts)

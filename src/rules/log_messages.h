@@ -8,7 +8,7 @@
 enum log_weight {
     LOG_CAUSE,   // each is an error
     LOG_SIGN,    // may follow from something else; the earliest is the error
-    LOG_SUSPECT, // an error if the job then failed, and a warning if not
+    LOG_SUSPECT, // an error if the job ended with it, and a warning if not
     LOG_ENDING,  // says only that the job failed
     LOG_WARNING,
     LOG_NOTE,
@@ -31,6 +31,7 @@ struct log_message {
     const char *then;
     enum log_launcher launcher;
     bool matters_as_warning; // a job that goes on without it is still harmed
+    bool may_be_survived;    // programs that try optional libraries print it too
     bool names_failed_ranks; // all of them, and no rank that was only killed with them
 };
 

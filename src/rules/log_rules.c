@@ -5,7 +5,13 @@
 #include "base/ranges.h"
 #include "rules/log_advice.h"
 
-enum { MOST_QUOTES = 3, MOST_CONSEQUENCES = 3, MOST_FINDINGS = 12, LONGEST_TRACEBACK = 400 };
+enum {
+    MOST_QUOTES = 3,
+    MOST_CONSEQUENCES = 3,
+    MOST_FINDINGS = 12,
+    LONGEST_TRACEBACK = 400,
+    LAST_FEW_LINES = 3
+};
 
 typedef VEC(const struct remark *) remarks;
 
@@ -30,6 +36,8 @@ static const struct log_message *message_of(const struct remark *remark)
 static enum log_weight weight_of(const struct remark *remark)
 {
     const struct log_message *message = message_of(remark);
+    if (!remark->is_aside && message->may_be_survived && remark->lines_after > LAST_FEW_LINES)
+        return LOG_SUSPECT;
     if (!remark->is_aside || message->weight > LOG_ENDING)
         return message->weight;
     return message->matters_as_warning    ? LOG_SUSPECT
@@ -86,6 +94,22 @@ static bool is_of_cuda(const struct group *group)
     return text_starts(code_entries[message_of(lead(group))->code].name, "cuda-");
 }
 
+// Shells end with 126 or 127 when they cannot start a command.
+static bool ended_job(const struct trial *trial, const struct group *suspect)
+{
+    vec_each (member, suspect->members)
+        if (!(*member)->is_aside && !(*member)->lines_after)
+            return true;
+    vec_each (remark, trial->log->remarks) {
+        const char *status = remark->names[LOG_NUMBER];
+        if (weight_of(remark) == LOG_ENDING && !lead(suspect)->is_aside &&
+            (message_of(lead(suspect))->may_be_survived ||
+             (status && text_among(status, "126 127"))))
+            return true;
+    }
+    return false;
+}
+
 // The group that best explains the failure, or NULL if the log shows none.
 static const struct group *chief_cause(const struct trial *trial)
 {
@@ -105,7 +129,7 @@ static const struct group *chief_cause(const struct trial *trial)
     // PyTorch warns of the driver's fault, and then fails for want of a card.
     if (sign)
         return suspect && is_of_cuda(suspect) && is_of_cuda(sign) ? suspect : sign;
-    return best[LOG_ENDING] && suspect ? suspect : best[LOG_ENDING];
+    return suspect && ended_job(trial, suspect) ? suspect : best[LOG_ENDING];
 }
 
 // The outermost frame of the traceback that a line ends.
@@ -127,9 +151,14 @@ static struct log_case case_of(const struct trial *trial, const struct group *gr
         for (enum log_name name = 0; name < LOG_NAME_COUNT; name++)
             if (!fault.names[name])
                 fault.names[name] = (*member)->names[name];
-    vec_each (remark, trial->log->remarks)
+    vec_each (remark, trial->log->remarks) {
+        const char *file =
+            remark->names[LOG_SCRIPT] ? remark->names[LOG_SCRIPT] : remark->names[LOG_FILE];
+        if (!fault.package_file && file && strstr(file, "/site-packages/"))
+            fault.package_file = file;
         if (message_of(remark)->launcher)
             fault.launcher = message_of(remark)->launcher;
+    }
     return fault;
 }
 
