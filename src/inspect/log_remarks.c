@@ -3,6 +3,7 @@
 #include "base/environment.h"
 #include "base/map.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 enum {
@@ -53,6 +54,19 @@ static bool has_word(struct span span, const char *word)
     return memmem(span.start, span_length(span), word, strlen(word));
 }
 
+// glog's stamp for a warning or information: "W0102 17:00" or "[I102 17:00".
+static bool has_mild_stamp(struct span head)
+{
+    for (const char *at = head.start; at < head.end; at++) {
+        if ((*at != 'w' && *at != 'i') || (at > head.start && !strchr(" [:", at[-1])))
+            continue;
+        const size_t digits = strspn(at + 1, "0123456789");
+        if (digits >= 3 && at[digits + 1] == ' ' && isdigit((unsigned char)at[digits + 2]))
+            return true;
+    }
+    return false;
+}
+
 // Programs try optional libraries and say so; tracebacks and shell traces quote source code.
 static bool is_aside(const struct log_line *line)
 {
@@ -73,7 +87,7 @@ static bool is_aside(const struct log_line *line)
     for (size_t i = 0; i < COUNT_OF(after); i++)
         if (strstr(tail, after[i]) || has_word(head, after[i]))
             return true;
-    return false;
+    return has_mild_stamp(head);
 }
 
 static void add_host(struct arena *arena, struct remark_entry *entry, struct span name)

@@ -132,12 +132,12 @@ static const struct group *chief_cause(const struct trial *trial)
     return suspect && ended_job(trial, suspect) ? suspect : best[LOG_ENDING];
 }
 
-// The outermost frame of the traceback that a line ends.
-static const char *script_before(const struct log *log, int64_t line)
+// The outermost frame of the traceback that ends with a remark.
+static const char *script_before(const struct log *log, const struct remark *end)
 {
     vec_each (remark, log->remarks) {
         const char *script = remark->names[LOG_SCRIPT];
-        if (script && remark->line < line && line - remark->line < LONGEST_TRACEBACK)
+        if (script && remark < end && end->line - remark->line < LONGEST_TRACEBACK)
             return script;
     }
     return NULL;
@@ -146,7 +146,7 @@ static const char *script_before(const struct log *log, int64_t line)
 static struct log_case case_of(const struct trial *trial, const struct group *group)
 {
     struct log_case fault = {message_of(lead(group)), .launcher = trial->log->launcher};
-    fault.names[LOG_SCRIPT] = script_before(trial->log, lead(group)->line);
+    fault.names[LOG_SCRIPT] = script_before(trial->log, lead(group));
     vec_each (member, group->members)
         for (enum log_name name = 0; name < LOG_NAME_COUNT; name++)
             if (!fault.names[name])
