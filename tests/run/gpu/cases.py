@@ -96,6 +96,8 @@ FAULTS = [
           "./app-other-card resident 200"),
     fault("device-pointer", "application", "mpi-device-buffer", DEAD, "send",
           "mpirun -n 2 ./ranks send-device-pointer 120"),
+    fault("cupy-device-arrays", "application", "mpi-device-buffer", DEAD, "cupy",
+          "mpirun -n 1 --bind-to none ./python iterate_cupy.py --device-arrays"),
     fault("send-early", "application", "mpi-gpu-race", WRONG, "send",
           "mpirun -n 2 ./ranks send-early 120"),
 ]
