@@ -35,7 +35,7 @@ STARTS = {
 # What it is, launches, and rounds in each kernel.
 GPU_JOBS = [
     ("kernels of 1 ms", 2000, 2000),
-    ("kernels of 50 µs", 20_000, 100),
+    ("kernels of 60 µs", 20_000, 100),
     ("empty kernels", 200_000, 0),
 ]
 
