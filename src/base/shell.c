@@ -24,7 +24,8 @@ const char *shell_quote(struct arena *arena, const char *word)
     const char *at = word;
     while (*at && is_plain((unsigned char)*at))
         at++;
-    if (*word && !*at)
+    // zsh expands a leading equals sign.
+    if (*word && *word != '=' && !*at)
         return word;
     if (!text_equal(text_printable(arena, word), word))
         return quote_unprintable(arena, word);

@@ -165,24 +165,33 @@ static size_t sequence_length(const unsigned char *text, uint32_t *code)
 
 static bool is_control(uint32_t code)
 {
-    bool reorders_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return code < 0x20 || (code >= 0x7f && code < 0xa0) || reorders_text;
+    if (code < 0xa0)
+        return code < 0x20 || code >= 0x7f;
+    // Marks that reorder text, break its line or take no room. Joiners are part of some spellings.
+    return code == 0x61c || code == 0x200b || code == 0x200e || code == 0x200f ||
+           (code >= 0x2028 && code <= 0x202e) || (code >= 0x2060 && code <= 0x206f) ||
+           code == 0xfeff;
 }
 
-static const char *escape(struct arena *arena, const char *text, bool controls_too)
+enum escaping { BAD_BYTES, CONTROLS_TOO, CONTROLS_IN_JSON };
+
+static const char *escape(struct arena *arena, const char *text, enum escaping escaping)
 {
     text_buffer result = {0};
     const char *copied = text, *at = text;
     while (*at) {
         uint32_t code;
         size_t length = sequence_length((const unsigned char *)at, &code);
-        if (length && !(controls_too && is_control(code))) {
+        if (length && (escaping == BAD_BYTES || !is_control(code) ||
+                       (escaping == CONTROLS_IN_JSON && code == '\n'))) {
             at += length;
             continue;
         }
         text_put(arena, &result, copied, (size_t)(at - copied));
-        text_print(arena, &result, "\\x%02x", (unsigned char)*at);
-        copied = ++at;
+        const bool is_whole = length && escaping == CONTROLS_IN_JSON;
+        text_print(arena, &result, is_whole ? "\\u%04x" : "\\x%02x",
+                   is_whole ? code : (unsigned char)*at);
+        copied = at += is_whole ? length : 1;
     }
     if (copied == text)
         return text;
@@ -192,12 +201,17 @@ static const char *escape(struct arena *arena, const char *text, bool controls_t
 
 const char *text_as_utf8(struct arena *arena, const char *text)
 {
-    return escape(arena, text, false);
+    return escape(arena, text, BAD_BYTES);
 }
 
 const char *text_printable(struct arena *arena, const char *text)
 {
-    return escape(arena, text, true);
+    return escape(arena, text, CONTROLS_TOO);
+}
+
+const char *text_printable_json(struct arena *arena, const char *json)
+{
+    return escape(arena, json, CONTROLS_IN_JSON);
 }
 
 static const char hex_digits[] = "0123456789abcdef";

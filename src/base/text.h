@@ -40,6 +40,8 @@ strings text_lines(struct arena *arena, struct bytes file);
 // Bytes that are not UTF-8 become \xNN. So do control characters, in the printable form.
 const char *text_as_utf8(struct arena *arena, const char *text);
 const char *text_printable(struct arena *arena, const char *text);
+// The same JSON, with the control characters that it may hold raw spelled \uNNNN.
+const char *text_printable_json(struct arena *arena, const char *json);
 
 const char *text_hex(struct arena *arena, struct bytes bytes) NEVER_NULL;
 // Stops at the first pair that is not hexadecimal.

@@ -66,10 +66,14 @@ const char *wording_of_obstacle(struct arena *arena, const struct fault *fault)
                        fault->path ? fault->path : fault->name);
 }
 
+static const char *file_operand(struct arena *arena, const char *path)
+{
+    return shell_quote(arena, path[0] == '-' ? path_join(arena, ".", path) : path);
+}
+
 const char *wording_of_file_change(struct arena *arena, struct edit edit)
 {
-    const char *path =
-        shell_quote(arena, edit.name[0] == '-' ? path_join(arena, ".", edit.name) : edit.name);
+    const char *path = file_operand(arena, edit.name);
     switch (edit.kind) {
     case EDIT_EXECUTABLE:
         return text_format(arena, "chmod +x %s", path);
@@ -78,7 +82,8 @@ const char *wording_of_file_change(struct arena *arena, struct edit edit)
     case EDIT_REMOVE:
         return text_format(arena, "rm -f %s", path);
     case EDIT_LINK:
-        return text_format(arena, "ln -sfn %s %s", shell_quote(arena, path_name(edit.value)), path);
+        return text_format(arena, "ln -sfn %s %s", file_operand(arena, path_name(edit.value)),
+                           path);
     default:
         return NULL;
     }

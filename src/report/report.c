@@ -106,7 +106,8 @@ void report_round(struct report *report)
 
 const char *report_to_json(struct arena *arena, const struct report *report)
 {
-    return text_format(arena, "%s\n", record_write(arena, &report_record, report, RECORD_READABLE));
+    const char *json = record_write(arena, &report_record, report, RECORD_READABLE);
+    return text_format(arena, "%s\n", text_printable_json(arena, json));
 }
 
 const char *report_from_json(struct arena *arena, struct bytes json, struct report *report)

@@ -15,7 +15,8 @@ static const struct copy *any_copy(const struct fault *fault, enum copy_relation
 static const char *link_option(struct arena *arena, const char *path)
 {
     const char *name = path_name(path), *stem = text_after(name, "lib"), *end = strstr(name, ".so");
-    return stem && end ? text_format(arena, "-l%.*s", (int)(end - stem), stem) : path;
+    return shell_quote(arena,
+                       stem && end ? text_format(arena, "-l%.*s", (int)(end - stem), stem) : path);
 }
 
 static const char *advise_on_symbols(struct arena *arena, const struct cause *cause)
@@ -64,7 +65,7 @@ static const char *advise_on_missing(struct arena *arena, const struct cause *ca
         return text_format(arena, "put %s, of the right version, where it is searched for", names);
     if (unreachable)
         return text_format(arena, "relink %s with -Wl,-rpath,%s", fault->needed_by,
-                           path_directory(arena, unreachable->path));
+                           shell_quote(arena, path_directory(arena, unreachable->path)));
     if (near)
         return text_format(arena, "install the release that has %s, or rebuild %s against %s",
                            names, fault->needed_by, near->soname ? near->soname : near->path);

@@ -1,5 +1,6 @@
 // Hosts that do not answer, launches that fail, and working directories that are absent.
 #include "base/path.h"
+#include "base/shell.h"
 #include "rules/review.h"
 #include "rules/rules.h"
 
@@ -62,6 +63,19 @@ void rules_daemon(struct review *review)
                 "shell start-up file");
 }
 
+static const char *advise_on_silence(struct arena *arena, const struct survey *survey,
+                                     const char *host)
+{
+    if (text_equal(survey->launcher, "Slurm"))
+        return text_format(arena,
+                           "see what `sinfo -l -n %s` says, or leave the host out with --exclude",
+                           shell_quote(arena, host));
+    return text_format(arena,
+                       "see whether `ssh %s%s true` returns at once and without a prompt, or "
+                       "leave the host out",
+                       *host == '-' ? "-- " : "", shell_quote(arena, host));
+}
+
 static void report_silent_hosts(struct arena *arena, const struct survey *survey, bool timed_out,
                                 struct report *report)
 {
@@ -91,13 +105,7 @@ static void report_silent_hosts(struct arena *arena, const struct survey *survey
             : text_format(arena, "%s cannot start a process%s", survey->launcher_word, where));
     audience_assign(&audience, finding);
     finding->evidence = testimony_lines(arena, &testimony, &audience);
-    vec_add(arena, &finding->fixes,
-            text_format(arena,
-                        text_equal(survey->launcher, "Slurm")
-                            ? "see what `sinfo -l -n %s` says, or leave the host out with --exclude"
-                            : "see whether `ssh %s true` returns at once and without a prompt, or "
-                              "leave the host out",
-                        finding->hosts.items[0]));
+    vec_add(arena, &finding->fixes, advise_on_silence(arena, survey, finding->hosts.items[0]));
     gaps_add(arena, &report->not_checked, text_format(arena, "the job%s", where), "no answer");
 }
 
