@@ -5,7 +5,6 @@
 #include "rules/gpu_rules.h"
 #include "system/host.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { DEFAULT_TIMEOUT = 60, LONGEST_STRESS = 86400 };
@@ -16,9 +15,10 @@ static void show_step(const char *step)
     if (!output_is_terminal(STREAM_ERROR) ||
         text_equal(environment_get(host_environment(), "TERM"), "dumb"))
         return;
-    char line[96];
-    snprintf(line, sizeof line, "\r%.79s\033[K", step);
+    struct arena *arena = arena_create();
+    const char *line = text_format(arena, "\r%.79s\033[K", text_printable(arena, step));
     output_write(STREAM_ERROR, line, strlen(line));
+    arena_destroy(arena);
 }
 
 // Returns what is wrong with the options, or NULL.

@@ -39,6 +39,33 @@ static void put_row(struct html *html, const struct gpu_row *row)
              gpu_verdict_names[row->verdict]);
 }
 
+// Such a row is not judged for speed: its `expected` is a limit that no card reaches.
+static bool has_bound(const struct gpu_row *row)
+{
+    return row->flops || row->bytes || (row->expected && row->verdict == GPU_CORRECT);
+}
+
+static void put_rows(struct html *html, const struct gpu_table *table, bool wants_bounds)
+{
+    size_t count = 0;
+    vec_each (row, table->results) {
+        if (has_bound(row) != wants_bounds)
+            continue;
+        if (!count++)
+            html_put(html,
+                     "<table class=\"bars\">\n<tr><td></td><th scope=\"col\" class=\"plot\">"
+                     "%s</th>"
+                     "<th scope=\"col\" class=\"number\">measured</th>"
+                     "<th scope=\"col\" class=\"number\">%s</th><td></td><td></td></tr>\n",
+                     wants_bounds ? "the line is the hardware's bound: a limit, not a target"
+                                  : "the line is the expected speed",
+                     wants_bounds ? "bound" : "expected");
+        put_row(html, row);
+    }
+    if (count)
+        html_put(html, "</table>\n");
+}
+
 static void put_table(struct html *html, const struct gpu_table *table, bool is_open)
 {
     html_put(html,
@@ -50,15 +77,8 @@ static void put_table(struct html *html, const struct gpu_table *table, bool is_
     if (table->bus)
         strings_addf(html->arena, &about, "at %s", table->bus);
     html_put_lines(html, "notes", about);
-    if (table->results.count) {
-        html_put(html, "<table class=\"bars\">\n<tr><td></td><th scope=\"col\" class=\"plot\">"
-                       "speed; the line is at the expected</th>"
-                       "<th scope=\"col\" class=\"number\">measured</th>"
-                       "<th scope=\"col\" class=\"number\">expected</th><td></td><td></td></tr>\n");
-        vec_each (row, table->results)
-            put_row(html, row);
-        html_put(html, "</table>\n");
-    }
+    put_rows(html, table, false);
+    put_rows(html, table, true);
     html_put_lines(html, "notes", gpu_table_bases(html->arena, table));
     html_put_roofline(html, table);
     html_put(html, "</details>\n");
@@ -102,10 +122,11 @@ static void put_spreads(struct html *html, const struct gpu_section *section)
         const struct spread *spread = *item;
         html_put(html, "<tr><th scope=\"row\">%s</th><td class=\"plot\">", spread->name);
         put_gauge(html, spread->low ? GPU_LOW : GPU_OK, spread->least, spread->most);
-        html_put(html,
-                 "</td><td class=\"number\">%.0f to %.0f%%</td><td class=\"number\">%zu of %zu</td>"
-                 "</tr>\n",
-                 spread->least, spread->most, spread->low, spread->cards);
+        html_put(html, "</td><td class=\"number\">");
+        if (round(spread->least) != round(spread->most))
+            html_put(html, "%.0f to ", spread->least);
+        html_put(html, "%.0f%%</td><td class=\"number\">%zu of %zu</td></tr>\n", spread->most,
+                 spread->low, spread->cards);
     }
     html_put(html, "</table>\n</figure>\n");
 }

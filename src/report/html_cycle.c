@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MOST_NODES = 12, CENTRE = 190, RING = 145, NODE = 29 };
+enum { MOST_NODES = 9, CENTRE = 190, RING = 145, NODE = 29 };
 
 struct point {
     double x, y;

@@ -107,9 +107,9 @@ static void put_whole(struct html *html, const char *title, objects list, const 
     size_t unloaded = 0;
     vec_each (object, list)
         unloaded += !object->path;
-    // Reports that have no chains show the broken edge only here.
+    // Where there is no chain, the broken edge shows only here.
     const bool is_open =
-        (may_open && list.count <= LARGEST_OPEN_TREE) || (unloaded && !marks->entries);
+        !marks->entries && (unloaded || (may_open && list.count <= LARGEST_OPEN_TREE));
     html_put(html, "<details class=\"panel\"%s><summary>%s <span class=\"faint\">%zu loaded",
              is_open ? " open" : "", title, list.count - unloaded);
     if (unloaded)

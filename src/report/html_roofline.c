@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { WIDTH = 640, HEIGHT = 380, LEFT = 58, RIGHT = 628, TOP = 12, BOTTOM = 334 };
+enum { WIDTH = 640, HEIGHT = 380, LEFT = 58, RIGHT = 612, TOP = 12, BOTTOM = 334 };
 enum { MOST_DOTS = 40, FARTHEST_DECADE = 8, LINE = 12, LETTER = 6 };
 
 // Everything here is a decimal logarithm: of operations a byte, of TFLOP/s or of TB/s.

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ROWS = 32, EXTREME_ROWS = 4, MOST_COLUMNS = 256, MOST_PARTS = 4 };
+enum { MOST_ROWS = 32, EXTREME_ROWS = 4, MOST_COLUMNS = 256, MOST_PARTS = 4, FEWEST_ITEMS = 5 };
 
 struct part {
     const char *class, *name;
@@ -144,7 +144,9 @@ static void put_profile(struct html *html, const struct time_section *section,
     html_put(html, "</svg>\n<p class=\"axis\"><span>rank %lld</span>",
              (long long)section->ranks.items[0].rank);
     if (columns < count)
-        html_put(html, "<span>A column is the mean of its ranks; the line is their most %s</span>",
+        html_put(html,
+                 "<span>Columns: the mean of neighbouring ranks. Line: the most that one spent on "
+                 "%s</span>",
                  side->parts[0].name);
     html_put(html, "<span>rank %lld</span></p>\n", (long long)vec_last(section->ranks).rank);
 }
@@ -169,15 +171,18 @@ static void put_items(struct html *html, const char *title, time_items items, do
              "<th scope=\"col\" class=\"number\">count</th></tr>\n",
              title);
     vec_each (item, items) {
+        if (item - items.items >= FEWEST_ITEMS && item->seconds < total / 100)
+            break;
         html_put(html, "<tr><th scope=\"row\"><code>%s</code>", item->name);
         if (item->at)
             html_put(html, " <span class=\"faint\">at %s</span>", item->at);
         html_put(html,
                  "</th><td class=\"plot\"><div class=\"stack\"><i class=\"computing\" "
                  "style=\"width:%.1f%%\"></i></div></td><td class=\"number\">%.0f%%</td>"
-                 "<td class=\"number\">%.2f</td><td class=\"number\">%lld</td></tr>\n",
+                 "<td class=\"number\">%.2f</td><td class=\"number\">%s</td></tr>\n",
                  html_percent(item->seconds, total), total > 0 ? 100 * item->seconds / total : 0,
-                 item->seconds, (long long)item->count);
+                 item->seconds,
+                 item->count ? text_format(html->arena, "%lld", (long long)item->count) : "");
     }
     html_put(html, "</table>\n</figure>\n");
 }

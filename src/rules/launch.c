@@ -71,9 +71,9 @@ static const char *advise_on_silence(struct arena *arena, const struct survey *s
                            "see what `sinfo -l -n %s` says, or leave the host out with --exclude",
                            shell_quote(arena, host));
     return text_format(arena,
-                       "see whether `ssh %s%s true` returns at once and without a prompt, or "
+                       "see whether `ssh %s true` returns at once and without a prompt, or "
                        "leave the host out",
-                       *host == '-' ? "-- " : "", shell_quote(arena, host));
+                       shell_quote(arena, host));
 }
 
 static void report_silent_hosts(struct arena *arena, const struct survey *survey, bool timed_out,

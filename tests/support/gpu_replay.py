@@ -61,5 +61,8 @@ class Replay:
     def judge(self, facts, *flags):
         return diagnose("gpu", *flags, **self._options(facts))
 
+    def run(self, facts, *flags):
+        return jobdoctor("gpu", *flags, **self._options(facts))
+
     def text(self, facts, *flags):
-        return jobdoctor("gpu", *flags, **self._options(facts)).stdout
+        return self.run(facts, *flags).stdout

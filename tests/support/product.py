@@ -6,6 +6,8 @@ import re
 import subprocess
 from pathlib import Path
 
+from support.schema import validate
+
 REPOSITORY = Path(__file__).resolve().parents[2]
 JOBDOCTOR = Path(os.environ.get("JOBDOCTOR") or REPOSITORY / "build" / "jobdoctor").absolute()
 
@@ -51,6 +53,8 @@ class Report:
         self.stderr = done.stderr
         # Wrong usage leaves no report.
         self.json = json.loads(done.stdout) if done.stdout or self.status != 2 else {}
+        if self.json:
+            validate(self.json)
         self.verdict = self.json.get("verdict")
         self.findings = self.json.get("findings", [])
         self.not_checked = self.json.get("not_checked", [])

@@ -13,3 +13,4 @@ endif
 
 executable('pe_dump', 'pe_dump.c', dependencies: core)
 executable('run_replay', 'run_replay.c', dependencies: core)
+executable('report_shape', 'report_shape.c', dependencies: core)
