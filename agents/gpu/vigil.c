@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 // NVML renews its figures five times a second.
-enum { PAUSE_MICROSECONDS = 200000, MOST_USERS = 128, MOST_SAMPLES = 512 };
+enum { PAUSE_MICROSECONDS = 200000, MOST_SAMPLES = 512 };
 enum { LOADED_PERCENT = 50, FULL_PERCENT = 90, CONTENTION_SAMPLES = 4 };
 enum { THROTTLE_IDLE = 0x1 };
 
@@ -42,7 +42,7 @@ static struct card_user *find_user(struct watched_card *card, int64_t pid)
 
 static void add_user(struct arena *arena, const char *mark, struct watched_card *card, int64_t pid)
 {
-    if (find_user(card, pid) || card->users.count == MOST_USERS)
+    if (find_user(card, pid) || card->users.count == CARD_WATCH_MOST_USERS)
         return;
     struct arena *scratch = arena_create();
     struct card_user *user =
@@ -87,6 +87,14 @@ static void share_out(struct post *post, double busy, double full_seconds)
         post->card->contended += full_seconds;
 }
 
+// Heavy work reaches the default limit too, and the clock rises no faster than the power.
+static double power_withheld(const struct watched_card *card)
+{
+    return card->limit_watts && card->limit_watts < card->default_limit_watts
+               ? 1 - (double)card->limit_watts / (double)card->default_limit_watts
+               : 0;
+}
+
 static void sample_clock(struct post *post, double busy)
 {
     struct watched_card *card = post->card;
@@ -102,12 +110,13 @@ static void sample_clock(struct post *post, double busy)
     card->clock_mhz = llround(post->cycles / post->loaded);
     card->throttles |= (int64_t)reasons;
     card->most_celsius = celsius > card->most_celsius ? celsius : card->most_celsius;
-    const double lost = busy * fmax(0, 1 - (double)clock / (double)card->top_clock_mhz);
+    const double slowed = fmax(0, 1 - (double)clock / (double)card->top_clock_mhz);
     if (reasons & THROTTLE_FAULTS)
-        card->throttled += lost;
-    else if (reasons & THROTTLE_POWER_CAP ? card->limit_watts < card->default_limit_watts
-                                          : reasons & THROTTLE_CLOCK_SETTING)
-        card->limited += lost;
+        card->throttled += busy * slowed;
+    else if (reasons & THROTTLE_POWER_CAP)
+        card->limited += busy * fmin(slowed, power_withheld(card));
+    else if (reasons & THROTTLE_CLOCK_SETTING)
+        card->limited += busy * slowed;
 }
 
 static void sample_card(struct arena *arena, struct arena *scratch, const char *mark,

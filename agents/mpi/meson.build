@@ -41,6 +41,7 @@ sources += files(
   '../../src/rules/run_card_users.c',
   '../../src/rules/run_cards.c',
   '../../src/rules/run_clearance.c',
+  '../../src/rules/run_communication.c',
   '../../src/rules/run_coverage.c',
   '../../src/rules/run_cpu.c',
   '../../src/rules/run_findings.c',

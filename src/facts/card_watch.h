@@ -3,6 +3,8 @@
 
 #include "facts/gpu.h"
 
+enum { CARD_WATCH_MOST_USERS = 128 }; // of one card; later ones are not seen
+
 struct card_user {
     struct gpu_neighbour who; // its name means nothing unless NVML and /proc agree on ids
     bool is_own;              // it descends from the job

@@ -10,8 +10,9 @@ struct run_loads {
     bool has_started; // and the loader has linked that program
     bool has_exited;  // by its own call, with `status`; otherwise how it ended is not known
     int64_t status;
-    bool names_link_error; // it ended with an interpreter's complaint about native code
-    bool is_examining;     // more is to come
+    double loading_seconds; // in stretches during which it kept opening libraries
+    bool names_link_error;  // it ended with an interpreter's complaint about native code
+    bool is_examining;      // more is to come
 
     struct sighting *sighting; // what `check` would have said of its command
     struct loading *observed;  // the loads that failed and matter, as the model explains them

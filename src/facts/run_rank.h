@@ -16,7 +16,7 @@ struct run_rank {
     struct run_loads *loads;
     struct cpu_use *cpu;
     struct gpu_traces *gpu;
-    struct card_watch *cards; // from one rank of each host
+    struct card_watch *cards; // from one of the ranks of a host that can reach the same cards
 };
 typedef VEC(struct run_rank *) run_ranks;
 

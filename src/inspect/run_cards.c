@@ -46,6 +46,17 @@ static void read_lines(struct sense *sense, double now)
     }
 }
 
+// A control group may show each rank other cards, and NVML lists only those. The kernel applies it
+// to access() as to open(), which would wake the card.
+static uint64_t cards_in_reach(struct arena *arena)
+{
+    uint64_t cards = 0;
+    for (int number = 0; number < 64; number++)
+        if (!access(text_format(arena, "/dev/nvidia%d", number), R_OK))
+            cards |= UINT64_C(1) << number;
+    return cards;
+}
+
 // The others keep trying, in case the rank that has the task ends first.
 static void claim(struct sense *sense, double now)
 {
@@ -53,7 +64,8 @@ static void claim(struct sense *sense, double now)
     struct arena *arena = arena_create();
     const struct run_errand *errand = own->start->errand;
     sense->due = now + claim_pause;
-    if (host_claim(text_format(arena, "jobdoctor cards %s %s", errand->token, host_name(arena)))) {
+    if (host_claim(text_format(arena, "jobdoctor cards %s %llx %s", errand->token,
+                               (unsigned long long)cards_in_reach(arena), host_name(arena)))) {
         const struct gpu_plan plan = {.watch_mark = run_errand_mark(arena, errand),
                                       .watch_delay = now - own->start->clock};
         const strings words = gpu_probe_words(arena, &plan);

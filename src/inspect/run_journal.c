@@ -54,7 +54,8 @@ enum hardware journal_hardware_lost(struct arena *arena, const struct journal_re
 
 const char *journal_create(struct arena *arena, int rank_pid, struct journal_reader *reader)
 {
-    *reader = (struct journal_reader){arena, .rank_pid = rank_pid, .stuck_at = UINT64_MAX};
+    *reader = (struct journal_reader){arena, .rank_pid = rank_pid, .stuck_at = UINT64_MAX,
+                                      .attempted_at = host_clock()};
     const int id = shmget(IPC_PRIVATE, sizeof *reader->journal, 0600);
     struct journal *journal = shmat(id, NULL, 0);
     // Linux lets others attach to it even so.
@@ -138,11 +139,19 @@ void journal_assume(struct journal_reader *reader, const struct loading *predict
     }
 }
 
+static void count_loading_time(struct journal_reader *reader)
+{
+    const double longest_pause = 2, pause = host_clock() - reader->attempted_at;
+    reader->loads.loading_seconds += pause < longest_pause ? pause : 0;
+    reader->attempted_at += pause;
+}
+
 static void add_attempt(struct journal_reader *reader, struct arena *scratch,
                         struct watched_program *program, struct load_attempt attempt)
 {
     struct arena *arena = program->arena;
     struct load_history *history = &program->history;
+    count_loading_time(reader);
     note_cuda(reader, history, &attempt, attempt.name);
     program->may_fall_back |= gateway_of(library_stem(scratch, attempt.name)) != NULL;
     // A program may try the same file for ever.

@@ -19,6 +19,7 @@ struct journal_reader {
     struct journal *journal;
     int rank_pid;
     uint64_t position, stuck_at;
+    double attempted_at;                    // the last dlopen, or the start
     VEC(struct watched_program *) programs; // the recent and the suspect ones, oldest first
     struct map arrived;   // the stems of the GPU and network libraries that did load
     bool is_rank_waiting; // it is about to fail, once that has been examined

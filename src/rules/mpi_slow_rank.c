@@ -1,5 +1,6 @@
 // A few ranks that work on while the others wait for them. Ranks with other roles are not compared.
-#include "rules/run_findings.h"
+#include "base/ranges.h"
+#include "rules/run_speed.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -111,10 +112,9 @@ static struct race race_of(struct arena *arena, run_processes ranks)
 
 static bool has_rank(numbers ranks, paces among)
 {
-    vec_each (rank, ranks)
-        vec_each (pace, among)
-            if (pace->seen->rank == *rank)
-                return true;
+    vec_each (pace, among)
+        if (numbers_contain(ranks, pace->seen->rank))
+            return true;
     return false;
 }
 
@@ -130,8 +130,8 @@ static struct delays delays_of(const struct run_case *run, const struct run_news
         const struct cpu_use *cpu = (*rank)->cpu;
         if ((*rank)->rank != slowest->rank || !text_equal((*rank)->host, slowest->host))
             continue;
-        if (cpu && cpu->cpus.count)
-            delays.starved = cpu->lost + cpu->stolen / (double)cpu->cpus.count;
+        if (cpu)
+            delays.starved = cpu->lost + run_cpu_stolen(cpu);
         if ((*rank)->gpu)
             vec_each (trace, (*rank)->gpu->processes)
                 delays.on_card += trace->waiting_seconds;
@@ -151,10 +151,13 @@ static struct finding *cause_of(const struct run_case *run, const struct race *r
     return NULL;
 }
 
-static bool are_whole_hosts(const struct race *race, strings hosts)
+static bool are_whole_hosts(struct arena *arena, const struct race *race)
 {
+    struct map slow_hosts = {0};
+    vec_each (pace, race->slow)
+        map_mark(arena, &slow_hosts, pace->seen->host);
     vec_each (pace, race->waiting)
-        if (strings_contain(hosts, pace->seen->host))
+        if (map_get(&slow_hosts, pace->seen->host))
             return false;
     return true;
 }
@@ -175,7 +178,7 @@ static struct diagnosis diagnose(const struct run_case *run, const struct race *
             text_format(arena, "rank %lld was ready to run, and had no processor, for %.1f s",
                         (long long)slowest->rank, delays.starved),
             "look for other work on its processors, and at how the ranks are bound"};
-    if (are_whole_hosts(race, loss.hosts))
+    if (are_whole_hosts(arena, race))
         return (struct diagnosis){
             BLAME_UNKNOWN, "no rank that waits shares a host with a slow one",
             "run again with the hosts in another order: if the same host is slow, it is the "
@@ -216,7 +219,7 @@ void mpi_slow_rank_judge(const struct run_case *run, run_processes ranks)
     if (!loss_matters(loss.share, loss.seconds))
         return;
     vec_each (pace, race.slow)
-        strings_add_new(arena, &loss.hosts, pace->seen->host);
+        vec_push(arena, &loss.hosts, pace->seen->host);
     const struct delays delays = delays_of(run, slowest->seen);
     const struct diagnosis diagnosis = diagnose(run, &race, loss, delays);
     struct finding *cause = cause_of(run, &race, delays.starved > loss.seconds / 2);

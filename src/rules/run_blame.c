@@ -85,6 +85,8 @@ void run_blame_judge(const struct run_case *run, const struct clearance *clearan
         vec_append(arena, evidence, clearance->cleared);
     if (!cause)
         vec_append(arena, evidence, clearance->unsettled);
+    if (!cause && clearance->caveat)
+        vec_push(arena, evidence, clearance->caveat);
     if (clearance->benchmark_is_clear)
         vec_push(arena, evidence, "afterwards the cards gave right results at the expected speed");
     else if (!cause && clearance->wants_benchmark && !clearance->has_benchmark)

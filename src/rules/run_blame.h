@@ -7,11 +7,13 @@
 struct clearance {
     strings cleared;      // one measurement each
     strings unsettled;    // what could hide a cause
+    const char *caveat;   // much of the run went to something that is never measured
     bool wants_benchmark; // cards were used
     bool has_benchmark, benchmark_is_clear;
 };
 
 struct clearance run_clearance_assess(const struct run_case *run, used_cards cards);
+void run_communication_assess(const struct run_case *run, struct clearance *clearance);
 
 // Whose fault a finding with this code is, unless its rule knows better.
 enum blame run_blame_of_code(const char *code);

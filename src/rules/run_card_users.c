@@ -4,13 +4,29 @@
 #include <math.h>
 #include <stdlib.h>
 
-const struct run_rank *run_cards_sampler(run_ranks host)
+static bool is_same_card(const struct watched_card *one, const struct watched_card *other)
 {
-    const struct run_rank *best = NULL;
-    vec_each (rank, host)
-        if ((*rank)->cards && (!best || (*rank)->cards->seconds > best->cards->seconds))
-            best = *rank;
-    return best;
+    return text_equal(one->uuid, other->uuid) &&
+           (!text_equal(one->uuid, "") || one->number == other->number);
+}
+
+used_cards run_cards_sampled(struct arena *arena, run_ranks host)
+{
+    used_cards cards = {0};
+    vec_each (rank, host) {
+        const struct card_watch *watch = (*rank)->cards;
+        for (size_t i = 0; watch && i < watch->cards.count; i++) {
+            const struct used_card sampled = {(*rank)->host, watch, &watch->cards.items[i]};
+            size_t at = 0;
+            while (at < cards.count && !is_same_card(cards.items[at].card, sampled.card))
+                at++;
+            if (at == cards.count)
+                vec_push(arena, &cards, sampled);
+            else if (watch->seconds > cards.items[at].watch->seconds)
+                cards.items[at] = sampled;
+        }
+    }
+    return cards;
 }
 
 const char *run_cards_name(const struct run_case *run, const struct used_card *used)
@@ -27,8 +43,7 @@ static void add_traced_tenants(struct arena *arena, run_ranks host, struct used_
             const struct gpu_trace *trace = &(*rank)->gpu->processes.items[i];
             if (strings_contain(trace->cards, used->card->uuid))
                 vec_add(arena, &used->tenants, *rank, trace,
-                        fmax(trace->busy_seconds, trace->waiting_seconds) /
-                            (double)trace->cards.count);
+                        fmax(trace->busy_seconds, trace->waiting_seconds));
         }
     }
 }
@@ -77,6 +92,8 @@ static void sort_users(struct arena *arena, run_ranks host, struct used_card *us
         used->unsettled = "NVML's process ids are not those of this container";
     if (used->card->shared > 0 && !used->card->names_busy_users)
         used->unsettled = "NVML does not say which of its processes are busy";
+    if (used->card->users.count >= CARD_WATCH_MOST_USERS)
+        used->unsettled = "more processes came to it than are followed";
     if (used->card->is_partitioned)
         used->unsettled = "NVML gives no load for a MIG instance";
     vec_each (tenant, used->tenants) {
@@ -86,20 +103,68 @@ static void sort_users(struct arena *arena, run_ranks host, struct used_card *us
     }
 }
 
+// What NVML put down to the process, or where its id is not known, to the whole job.
+static double credit_of(const struct used_card *used, const struct gpu_trace *trace)
+{
+    if (!strings_contain(trace->cards, used->card->uuid))
+        return 0;
+    vec_each (user, used->card->users)
+        if (user->who.pid == trace->pid)
+            return user->busy;
+    return used->has_own_ids ? 0 : used->own_busy;
+}
+
+// A trace sums all the cards of its process, and frameworks make contexts that they never use.
+static void apportion(used_cards cards, const struct used_card *used, struct card_tenant *tenant)
+{
+    if (!tenant->trace || tenant->trace->cards.count < 2 || tenant->demand <= 0)
+        return;
+    double credits = 0;
+    vec_each (other, cards)
+        credits += credit_of(other, tenant->trace);
+    tenant->demand *= credits > 0
+                          ? fmin(1, credit_of(used, tenant->trace) / fmin(credits, tenant->demand))
+                          : 1 / (double)tenant->trace->cards.count;
+}
+
+// As in some containers and virtual machines.
+static bool is_missed_by_nvml(const struct used_card *used, const struct card_tenant *tenant)
+{
+    const double long_enough = 2;
+    return fmin(tenant->demand, used->watch->seconds) > long_enough &&
+           (!used->card->users.count || used->card->busy <= 0);
+}
+
+static void add_host(struct arena *arena, run_ranks host, used_cards *list)
+{
+    const double time_to_start = 1;
+    const used_cards cards = run_cards_sampled(arena, host);
+    bool has_idle_card = false;
+    vec_each (used, cards) {
+        add_traced_tenants(arena, host, used);
+        sort_users(arena, host, used);
+        has_idle_card |= !loss_is_noticed(used->card->busy / used->watch->seconds);
+    }
+    vec_each (used, cards) {
+        used->cards_in_sight = cards.count;
+        used->has_idle_peer = has_idle_card;
+        vec_each (tenant, used->tenants) {
+            apportion(cards, used, tenant);
+            if (!used->unsettled && is_missed_by_nvml(used, tenant))
+                used->unsettled = "NVML did not show even the job's own work on it";
+            used->unsampled =
+                fmax(used->unsampled, tenant->rank->seconds - used->watch->seconds - time_to_start);
+        }
+        if (used->tenants.count)
+            vec_push(arena, list, *used);
+    }
+}
+
 used_cards run_cards_list(const struct run_case *run)
 {
     used_cards list = {0};
     const run_hosts hosts = run_case_hosts(run);
-    vec_each (host, hosts) {
-        const struct run_rank *sampler = run_cards_sampler(*host);
-        for (size_t i = 0; sampler && i < sampler->cards->cards.count; i++) {
-            struct used_card used = {sampler->host, sampler->cards,
-                                     &sampler->cards->cards.items[i]};
-            add_traced_tenants(run->arena, *host, &used);
-            sort_users(run->arena, *host, &used);
-            if (used.tenants.count)
-                vec_push(run->arena, &list, used);
-        }
-    }
+    vec_each (host, hosts)
+        add_host(run->arena, *host, &list);
     return list;
 }

@@ -50,21 +50,23 @@ static void judge_ranks(struct cards_case *cards, const struct used_card *used)
         const bool is_busy = loss_is_noticed(tenant->demand / tenant->rank->seconds);
         demand += is_busy ? tenant->demand : 0;
         count += is_busy;
-        is_traced &= tenant->trace != NULL;
+        // Without ids, nothing says on which of its cards a process worked.
+        is_traced &= tenant->trace && (used->has_own_ids || tenant->trace->cards.count == 1);
     }
     if (count < 2)
         return;
-    const double excess = is_traced ? fmin(demand - card->busy, used->own_busy * (count - 1))
-                                    : (card->contended - used->foreign_busy) * (count - 1);
-    cards->has_spare_card |= used->watch->cards.count > 1;
+    const double excess =
+        is_traced ? fmin(demand - card->busy - used->unsampled, used->own_busy * (count - 1))
+                  : (card->contended - used->foreign_busy) * (count - 1);
+    cards->has_spare_card |= used->has_idle_peer;
     vec_each (tenant, used->tenants)
         if (loss_is_noticed(tenant->demand / tenant->rank->seconds))
             loss_draft_add(
                 cards->run, &cards->ranks, tenant->rank, excess / count / tenant->rank->seconds,
                 "%.0f of the job's processes took turns on card %lld, which was busy for "
-                "%.1f of %.1f s; the host has %zu card%s",
+                "%.1f of %.1f s; the job sees %zu card%s there",
                 count, (long long)card->number, card->busy, used->watch->seconds,
-                used->watch->cards.count, text_plural(used->watch->cards.count));
+                used->cards_in_sight, text_plural(used->cards_in_sight));
 }
 
 static void judge_clock(struct cards_case *cards, const struct used_card *used)
@@ -100,11 +102,14 @@ void run_cards_judge(const struct run_case *run, used_cards list)
     loss_draft_report(run, &cards.neighbours, CODE_GPU_SHARED, BLAME_MACHINE,
                       "another process takes the job's card",
                       "use another card, or wait for the other work to end");
-    loss_draft_report(run, &cards.ranks, CODE_GPU_SHARED, BLAME_LAUNCH, "ranks share a card",
-                      cards.has_spare_card
-                          ? "give each rank its own card: srun --gpu-bind=single:1, or a wrapper "
-                            "that sets CUDA_VISIBLE_DEVICES to the local rank"
-                          : "start one rank for each card, or run the ranks under MPS");
+    struct finding *sharing = loss_draft_report(
+        run, &cards.ranks, CODE_GPU_SHARED, BLAME_LAUNCH, "ranks share a card",
+        cards.has_spare_card
+            ? "give each rank its own card: srun --gpu-bind=single:1, or a wrapper "
+              "that sets CUDA_VISIBLE_DEVICES to the local rank"
+            : "start one rank for each card, or run the ranks under MPS");
+    if (cards.has_spare_card)
+        run_case_offer(run, sharing, run->facts->cures.own_cards);
     loss_draft_report(run, &cards.hot, CODE_GPU_THROTTLED, BLAME_MACHINE,
                       "heat throttled the job's card",
                       "have the fans, the airflow and the card's heat sink checked");

@@ -19,11 +19,14 @@ struct used_card {
     bool has_own_ids;      // so that the strangers' names mean something
     const char *unsettled; // why its neighbours cannot be judged, or NULL
     double own_busy, foreign_busy;
+    double unsampled;      // seconds that its tenants outlasted the samples by
+    size_t cards_in_sight; // of the job, on that host
+    bool has_idle_peer;
 };
 typedef VEC(struct used_card) used_cards;
 
-// Of a host's ranks, the one that sampled its cards for longest, or NULL.
-const struct run_rank *run_cards_sampler(run_ranks host);
+// Each card that any of a host's ranks sampled, with its longest watch and nothing else filled in.
+used_cards run_cards_sampled(struct arena *arena, run_ranks host);
 used_cards run_cards_list(const struct run_case *run);
 // "card 0", with its host if the job has several.
 const char *run_cards_name(const struct run_case *run, const struct used_card *used);

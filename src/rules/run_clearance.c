@@ -5,6 +5,8 @@
 
 // A job that is over sooner has too few samples, and too little time to lose.
 static const double too_short = 0.5;
+// From one rank's samples of a card to the next one's.
+static const double longest_handover = 2;
 
 struct assessment {
     const struct run_case *run;
@@ -28,8 +30,7 @@ static void assess_processors(struct assessment *assessment)
         if (use && use->gaps.count)
             leave_open(assessment, use->gaps.items[0].what, use->gaps.items[0].why);
         else if (use && use->seconds > 0)
-            worst = fmax(worst, (use->lost + use->stolen / fmax((double)use->cpus.count, 1)) /
-                                    use->seconds);
+            worst = fmax(worst, (use->lost + run_cpu_stolen(use)) / use->seconds);
     }
     if (worst >= 0 && !loss_matters(worst, INFINITY))
         strings_addf(run->arena, &assessment->clearance.cleared,
@@ -37,21 +38,37 @@ static void assess_processors(struct assessment *assessment)
                      ceil(100 * worst));
 }
 
-static void assess_traces(struct assessment *assessment, run_ranks host, used_cards cards)
+static const char *why_unsampled(run_ranks host)
 {
-    const struct run_rank *sampler = run_cards_sampler(host);
-    bool has_context = false, is_listed = false;
-    vec_each (rank, host)
-        for (size_t i = 0; (*rank)->gpu && i < (*rank)->gpu->processes.count; i++)
-            has_context |= (*rank)->gpu->processes.items[i].cards.count > 0;
-    for (size_t i = 0; has_context && i < cards.count && !is_listed; i++)
-        is_listed = text_equal(cards.items[i].host, host.items[0]->host);
-    if (has_context && !is_listed)
-        leave_open(assessment, "the cards' clocks, throttling and neighbours",
-                   !sampler                ? "the rank that sampled them was not heard from"
-                   : sampler->cards->error ? sampler->cards->error
-                                           : "NVML does not list the card that the job used");
-    assessment->clearance.wants_benchmark |= has_context;
+    const char *why = "the rank that sampled them was not heard from";
+    vec_each (rank, host) {
+        if ((*rank)->cards && !(*rank)->cards->error)
+            return "NVML does not list a card that the job used";
+        why = (*rank)->cards ? (*rank)->cards->error : why;
+    }
+    return why;
+}
+
+static void assess_traces(struct assessment *assessment, run_ranks host)
+{
+    struct arena *arena = assessment->run->arena;
+    const used_cards cards = run_cards_sampled(arena, host);
+    strings sampled = {0};
+    vec_each (each, cards)
+        vec_push(arena, &sampled, each->card->uuid);
+    vec_each (rank, host) {
+        for (size_t i = 0; (*rank)->gpu && i < (*rank)->gpu->processes.count; i++) {
+            const struct gpu_trace *trace = &(*rank)->gpu->processes.items[i];
+            assessment->clearance.wants_benchmark |= trace->cards.count > 0;
+            if (trace->lost_records)
+                strings_add_new(arena, &assessment->clearance.unsettled,
+                                "a trace was not judged, as CUPTI dropped some of its records");
+            vec_each (uuid, trace->cards)
+                if (!strings_contain(sampled, *uuid))
+                    leave_open(assessment, "the cards' clocks, throttling and neighbours",
+                               why_unsampled(host));
+        }
+    }
 }
 
 static void assess_cards(struct assessment *assessment, used_cards cards)
@@ -64,12 +81,16 @@ static void assess_cards(struct assessment *assessment, used_cards cards)
         const double seconds = fmax(used->watch->seconds, too_short);
         if (used->unsettled)
             leave_open(assessment, "other users of the job's cards", used->unsettled);
+        const bool has_gap = used->unsampled > fmax(longest_handover, seconds / 4);
+        if (has_gap)
+            leave_open(assessment, "the cards during part of the run",
+                       "the rank that sampled them did not last for all of it");
         vec_each (tenant, used->tenants)
             if (!tenant->trace && tenant->demand < 0.8 * seconds)
                 strings_add_new(run->arena, &assessment->clearance.unsettled,
                                 "the card was often idle, and only a trace could say why");
-        is_alone &= !used->unsettled && !loss_is_noticed(used->foreign_busy / seconds);
-        is_steady &= !loss_is_noticed((card->throttled + card->limited) / seconds);
+        is_alone &= !used->unsettled && !has_gap && !loss_is_noticed(used->foreign_busy / seconds);
+        is_steady &= !has_gap && !loss_is_noticed((card->throttled + card->limited) / seconds);
         if (card->clock_mhz && (!slowest || card->clock_mhz < slowest->card->clock_mhz))
             slowest = used;
     }
@@ -106,7 +127,8 @@ struct clearance run_clearance_assess(const struct run_case *run, used_cards car
     assess_processors(&assessment);
     const run_hosts hosts = run_case_hosts(run);
     vec_each (host, hosts)
-        assess_traces(&assessment, *host, cards);
+        assess_traces(&assessment, *host);
     assess_cards(&assessment, cards);
+    run_communication_assess(run, &assessment.clearance);
     return assessment.clearance;
 }

@@ -22,6 +22,31 @@ static bool was_busy(const struct run_rank *rank)
            rank->cpu->cpus.count == rank->cpu->busy_milliseconds.count;
 }
 
+static double busy_seconds(const struct cpu_use *use)
+{
+    double seconds = 0;
+    vec_each (milliseconds, use->busy_milliseconds)
+        seconds += (double)*milliseconds / 1000;
+    return seconds;
+}
+
+// Next to nothing is taken from an idle processor.
+double run_cpu_stolen(const struct cpu_use *use)
+{
+    const double at_work = (busy_seconds(use) + use->stolen) / use->seconds;
+    return use->stolen / fmax(1, fmin(at_work, (double)use->cpus.count));
+}
+
+// With all the processors that it wants, a rank would still take as long as its card's work.
+static double most_gain(const struct run_rank *rank)
+{
+    double on_card = 0;
+    for (size_t i = 0; rank->gpu && i < rank->gpu->processes.count; i++)
+        if (rank->gpu->processes.items[i].cards.count == 1)
+            on_card = fmax(on_card, rank->gpu->processes.items[i].busy_seconds);
+    return on_card > 0 ? 1 - on_card / rank->seconds : 1;
+}
+
 static struct company company_of(const struct run_case *run, run_ranks host,
                                  const struct run_rank *first)
 {
@@ -42,8 +67,7 @@ static struct company company_of(const struct run_case *run, run_ranks host,
                           (double)use->cpus.count;
         company.used += use->cpu_seconds / fmin(use->seconds, own->seconds);
     }
-    vec_each (milliseconds, own->busy_milliseconds)
-        company.busy += (double)*milliseconds / 1000 / own->seconds;
+    company.busy = busy_seconds(own) / own->seconds;
     return company;
 }
 
@@ -78,16 +102,17 @@ static void judge_crowding(struct crowd_case *crowd, const struct run_rank *rank
                           ? text_format(arena, "%lld busy ranks", (long long)company->ranks)
                           : text_format(arena, "%lld busy threads of rank %lld",
                                         (long long)use->most_threads, (long long)rank->rank);
+    const double most = most_gain(rank);
     const double curable = fmin(crowded, use->seconds * (double)spare / (cpus + (double)spare));
     if (company->spans_hosts)
-        loss_draft_add(crowd->run, &crowd->housed, rank, crowded / use->seconds,
+        loss_draft_add(crowd->run, &crowd->housed, rank, fmin(most, crowded / use->seconds),
                        "%s took turns on %s", who, name_cpus(arena, use->cpus));
     else if (curable > crowded / 2 || (spare && company->mpi_ranks <= (int64_t)use->cpus.count))
-        loss_draft_add(crowd->run, &crowd->bound, rank, curable / use->seconds,
+        loss_draft_add(crowd->run, &crowd->bound, rank, fmin(most, curable / use->seconds),
                        "%s took turns on %s, while the job left %zu of the host's %lld unused", who,
                        name_cpus(arena, use->cpus), spare, (long long)use->host_cpus);
     else if (company->mpi_ranks > 1)
-        loss_draft_add(crowd->run, &crowd->oversubscribed, rank, crowded / use->seconds,
+        loss_draft_add(crowd->run, &crowd->oversubscribed, rank, fmin(most, crowded / use->seconds),
                        "%s took turns on %s, and the host has %lld", who,
                        name_cpus(arena, use->cpus), (long long)use->host_cpus);
 }
@@ -98,10 +123,10 @@ static void judge_rank(struct crowd_case *crowd, run_ranks host, const struct ru
     const struct run_case *run = crowd->run;
     const struct cpu_use *use = rank->cpu;
     const double cpus = (double)use->cpus.count;
-    loss_draft_add(run, &crowd->stolen, rank,
-                   use->stolen / cpus / use->seconds * use->running / use->seconds,
-                   "the hypervisor gave %.0f%% of %s to other virtual machines",
-                   100 * use->stolen / cpus / use->seconds, name_cpus(run->arena, use->cpus));
+    const double most = most_gain(rank), stolen = run_cpu_stolen(use) / use->seconds;
+    loss_draft_add(run, &crowd->stolen, rank, fmin(most, stolen * use->running / use->seconds),
+                   "the hypervisor gave %.0f%% of the busy time of %s to other virtual machines",
+                   100 * stolen, name_cpus(run->arena, use->cpus));
     if (!loss_is_noticed(use->lost / use->seconds))
         return;
     const struct company company = company_of(run, host, rank);
@@ -111,7 +136,7 @@ static void judge_rank(struct crowd_case *crowd, run_ranks host, const struct ru
     const double throttled = fmin(use->lost, use->throttled);
     judge_crowding(crowd, rank, &company, crowded, spare);
     loss_draft_add(
-        run, &crowd->limited, rank, throttled / use->seconds,
+        run, &crowd->limited, rank, fmin(most, throttled / use->seconds),
         "rank %lld used %.1f processors, and its threads were held back for %.1f s in all",
         (long long)rank->rank, use->cpu_seconds / use->seconds, use->throttled);
 
@@ -121,7 +146,7 @@ static void judge_rank(struct crowd_case *crowd, run_ranks host, const struct ru
                           fmax(use->seconds - crowded, use->seconds / 100);
     const struct cpu_neighbour *neighbour = use->neighbour;
     loss_draft_add(run, &crowd->shared, rank,
-                   fmin(beyond, foreign / fmin(cpus, fmax(company.demand, 1))),
+                   fmin(fmin(most, beyond), foreign / fmin(cpus, fmax(company.demand, 1))),
                    "rank %lld waited %.1f s for %s, where other processes used %.1f%s",
                    (long long)rank->rank, use->lost, name_cpus(run->arena, use->cpus), foreign,
                    neighbour ? text_format(run->arena, "; the busiest was %s (process %lld)",
@@ -139,11 +164,12 @@ void run_cpu_judge(const struct run_case *run)
             if (was_busy(*rank))
                 judge_rank(&crowd, *host, *rank, spare);
     }
-    loss_draft_report(run, &crowd.bound, CODE_CPU_BINDING, BLAME_LAUNCH,
-                      "work is crowded on too few processors",
-                      "give each rank a processor for each thread (--map-by slot:PE=N, -bind-to "
-                      "core:N, --cpus-per-task=N), or do not bind it");
-    struct finding *finding =
+    struct finding *finding = loss_draft_report(
+        run, &crowd.bound, CODE_CPU_BINDING, BLAME_LAUNCH, "work is crowded on too few processors",
+        "give each rank a processor for each thread (--map-by slot:PE=N, -bind-to "
+        "core:N, --cpus-per-task=N), or do not bind it");
+    run_case_offer(run, finding, run->facts->cures.unbound);
+    finding =
         loss_draft_report(run, &crowd.oversubscribed, CODE_CPU_OVERSUBSCRIBED, BLAME_LAUNCH,
                           "ranks wait for each other's processors",
                           "put fewer ranks or threads on each host (--map-by ppr:N:node, -ppn N, "

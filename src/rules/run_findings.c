@@ -63,6 +63,12 @@ struct finding *run_case_add_loss(const struct run_case *run, struct loss loss, 
     return finding;
 }
 
+void run_case_offer(const struct run_case *run, struct finding *finding, const struct fix *cure)
+{
+    if (finding && cure)
+        vec_insert(run->arena, &finding->fixes, 0, *cure);
+}
+
 void run_case_locate(const struct run_case *run, struct finding *finding, place_id place,
                      const char *label)
 {
@@ -85,11 +91,28 @@ const char *run_case_where(const struct run_case *run, place_id place)
                : source->file;
 }
 
+// The processes are in the order of their ranks.
+size_t run_case_seek(const struct run_case *run, int64_t rank)
+{
+    const run_processes all = run->facts->processes;
+    size_t low = 0;
+    for (size_t high = all.count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (all.items[middle]->seen.rank < rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 struct run_process *run_case_peer(const struct run_case *run, const struct run_process *process,
                                   int64_t rank)
 {
-    vec_each (other, run->facts->processes)
-        if (rank >= 0 && (*other)->seen.job == process->seen.job && (*other)->seen.rank == rank)
-            return *other;
+    const run_processes all = run->facts->processes;
+    for (size_t at = run_case_seek(run, rank);
+         rank >= 0 && at < all.count && all.items[at]->seen.rank == rank; at++)
+        if (all.items[at]->seen.job == process->seen.job)
+            return all.items[at];
     return NULL;
 }

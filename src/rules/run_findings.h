@@ -8,6 +8,7 @@ struct run_case {
     struct arena *arena;
     const struct run_facts *facts;
     struct report *report;
+    double seconds; // of the rank that lasted longest
 };
 
 // The summary ends with the ranks, and the hosts if the job has several. NULLs are left out.
@@ -27,6 +28,8 @@ struct loss {
 bool loss_matters(double share, double seconds);
 // A warning, whose summary ends with the share and the ranks. NULL unless the loss matters.
 struct finding *run_case_add_loss(const struct run_case *run, struct loss loss, const char *cure);
+// Puts a whole command before the finding's advice. Does nothing if either is NULL.
+void run_case_offer(const struct run_case *run, struct finding *finding, const struct fix *cure);
 
 // Does nothing for an unknown place, or one that the finding already has under that label.
 void run_case_locate(const struct run_case *run, struct finding *finding, place_id place,
@@ -36,6 +39,8 @@ void run_case_locate(const struct run_case *run, struct finding *finding, place_
 const char *run_case_where(const struct run_case *run, place_id place);
 // "rank 3" or "ranks 0-2". Sorts the list.
 const char *ranks_phrase(struct arena *arena, numbers *ranks);
+// The place of the first process with that rank or a later one.
+size_t run_case_seek(const struct run_case *run, int64_t rank);
 // NULL if that rank of the process's job was not heard.
 struct run_process *run_case_peer(const struct run_case *run, const struct run_process *process,
                                   int64_t rank);

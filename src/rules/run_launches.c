@@ -62,9 +62,11 @@ void run_launches_judge(const struct run_case *run, traced_processes all)
         loss_draft_add(run, draft, &process->rank, lost / process->rank.seconds, "%s",
                        describe(run->arena, process));
     }
-    loss_draft_report(run, &blocked, CODE_GPU_LAUNCH_BLOCKING, BLAME_LAUNCH,
-                      "CUDA_LAUNCH_BLOCKING=1 makes the host wait for every kernel",
-                      "unset CUDA_LAUNCH_BLOCKING, which is for debugging");
+    struct finding *blocking =
+        loss_draft_report(run, &blocked, CODE_GPU_LAUNCH_BLOCKING, BLAME_LAUNCH,
+                          "CUDA_LAUNCH_BLOCKING=1 makes the host wait for every kernel",
+                          "unset CUDA_LAUNCH_BLOCKING, which is for debugging");
+    run_case_offer(run, blocking, run->facts->cures.unblocked);
     traced_locate(run,
                   loss_draft_report(run, &waiting, CODE_GPU_LAUNCH_BOUND, BLAME_APPLICATION,
                                     "the host waits for the card after each small piece of work",

@@ -6,6 +6,7 @@
 #include "rules/run_time.h"
 #include "rules/run_traces.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static int by_rank(const void *a, const void *b)
@@ -28,21 +29,6 @@ static bool has_finding(const struct report *report, const char *codes)
         if (finding->severity == SEVERITY_ERROR && text_among(finding->code, codes))
             return true;
     return false;
-}
-
-static void offer_cures(const struct run_case *run)
-{
-    const struct run_cures *cures = &run->facts->cures;
-    vec_each (finding, run->report->findings) {
-        const struct fix *cure = finding->blame != BLAME_LAUNCH             ? NULL
-                                 : text_equal(finding->code, "cpu-binding") ? cures->unbound
-                                 : text_equal(finding->code, "gpu-shared")  ? cures->own_cards
-                                 : text_equal(finding->code, "gpu-launch-blocking")
-                                     ? cures->unblocked
-                                     : NULL;
-        if (cure)
-            vec_insert(run->arena, &finding->fixes, 0, *cure);
-    }
 }
 
 static void add_benchmark(const struct run_case *run, struct clearance *clearance)
@@ -68,7 +54,9 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
     struct run_section *section =
         ARENA_NEW(arena, struct run_section, facts->end >= RUN_DEADLOCKED ? 0 : facts->status);
     struct report report = {.run = section};
-    const struct run_case run = {arena, &sorted, &report};
+    struct run_case run = {arena, &sorted, &report};
+    vec_each (rank, sorted.ranks)
+        run.seconds = fmax(run.seconds, (*rank)->seconds);
     struct map hosts = {0};
     vec_each (process, sorted.processes) {
         const struct run_news *seen = &(*process)->seen;
@@ -92,7 +80,6 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
     run_cards_judge(&run, cards);
     run_unused_judge(&run);
     run_traces_judge(&run);
-    offer_cures(&run);
 
     sighted_events events = {0};
     mpi_variables_judge(&run, &events);

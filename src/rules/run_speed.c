@@ -12,14 +12,18 @@ void loss_draft_add(const struct run_case *run, struct loss_draft *draft,
 {
     struct arena *arena = run->arena;
     struct loss *loss = &draft->loss;
+    const double seconds = share * rank->seconds;
+    // All that a rank which ends early has lost may be a small part of the run.
+    if (rank->seconds < run->seconds / 2)
+        share = seconds / run->seconds;
     if (!loss_is_noticed(share))
         return;
     vec_push(arena, &loss->ranks, rank->rank);
     vec_push(arena, &loss->hosts, rank->host);
-    const bool is_worst = share * rank->seconds > loss->seconds;
+    const bool is_worst = seconds > loss->seconds;
     if (is_worst) {
         loss->share = share;
-        loss->seconds = share * rank->seconds;
+        loss->seconds = seconds;
     }
     va_list arguments;
     va_start(arguments, format);
@@ -76,21 +80,13 @@ run_hosts run_case_machines(const struct run_case *run)
     return group(run, true);
 }
 
-// The processes are in the order of their ranks.
 const struct run_process *run_case_process_of(const struct run_case *run,
                                               const struct run_rank *rank)
 {
     const run_processes all = run->facts->processes;
-    size_t low = 0;
-    for (size_t high = all.count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (all.items[middle]->seen.rank < rank->rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < all.count && all.items[low]->seen.rank == rank->rank; low++)
-        if (all.items[low]->seen.has_checker && text_equal(all.items[low]->seen.host, rank->host))
-            return all.items[low];
+    for (size_t at = run_case_seek(run, rank->rank);
+         at < all.count && all.items[at]->seen.rank == rank->rank; at++)
+        if (all.items[at]->seen.has_checker && text_equal(all.items[at]->seen.host, rank->host))
+            return all.items[at];
     return NULL;
 }

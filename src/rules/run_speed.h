@@ -28,4 +28,6 @@ run_hosts run_case_machines(const struct run_case *run);
 const struct run_process *run_case_process_of(const struct run_case *run,
                                               const struct run_rank *rank);
 
+// The seconds that the hypervisor took from a busy thread of the rank.
+double run_cpu_stolen(const struct cpu_use *use);
 void run_cpu_judge(const struct run_case *run);

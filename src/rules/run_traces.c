@@ -1,5 +1,7 @@
 #include "rules/run_traces.h"
 
+#include "base/ranges.h"
+
 #include <math.h>
 
 double tracer_cost(double submissions, double waits)
@@ -7,19 +9,11 @@ double tracer_cost(double submissions, double waits)
     return submissions * 1.7e-6 + waits * 0.7e-6;
 }
 
-static bool names_rank(const struct finding *finding, int64_t rank)
-{
-    vec_each (named, finding->ranks)
-        if (*named == rank)
-            return true;
-    return false;
-}
-
 static bool is_crowded(const struct report *report, const struct run_rank *rank)
 {
     vec_each (finding, report->findings)
         if (text_matches(finding->code, "gpu-shared cpu-*") &&
-            strings_contain(finding->hosts, rank->host) && names_rank(finding, rank->rank))
+            numbers_contain(finding->ranks, rank->rank))
             return true;
     return false;
 }
@@ -77,7 +71,7 @@ void traced_locate(const struct run_case *run, struct finding *finding, traced_p
     if (!finding)
         return;
     vec_each (process, all) {
-        if (!names_rank(finding, process->rank.rank))
+        if (!numbers_contain(finding->ranks, process->rank.rank))
             continue;
         vec_each (site, process->trace->sites)
             if (site->is_wait == is_wait && site->file && !is_located(finding, site) &&

@@ -3,12 +3,12 @@
 
 #include <math.h>
 
-// Importing a framework keeps a processor busy for seconds, and is no computing.
+// In seconds on a processor.
 static const double least_work = 1.5;
 // Libraries that merely start the driver launch a kernel or two.
 enum { FEW_LAUNCHES = 20 };
 
-static bool was_used(run_ranks host, const struct card_watch *watch)
+static bool was_used(run_ranks host, used_cards cards)
 {
     bool is_traced = false;
     vec_each (rank, host) {
@@ -21,8 +21,8 @@ static bool was_used(run_ranks host, const struct card_watch *watch)
         }
     }
     // Without a tracer, a process that came to a card during the run may be the job's.
-    vec_each (card, watch->cards)
-        vec_each (user, card->users)
+    vec_each (sampled, cards)
+        vec_each (user, sampled->card->users)
             if (!is_traced && (user->is_own || !user->who.name) && !user->was_busy_before)
                 return true;
     return false;
@@ -33,28 +33,32 @@ static bool hides_cards(const char *visible)
     return visible && (!*visible || *visible == '-' || text_among(visible, "NoDevFiles none void"));
 }
 
+// Importing a framework keeps a processor busy for seconds, and is no computing.
+static double work_of(const struct run_rank *rank)
+{
+    const double loading = rank->loads ? rank->loads->loading_seconds : 0;
+    return rank->cpu ? rank->cpu->running * (1 - loading / rank->seconds) : 0;
+}
+
 void run_unused_judge(const struct run_case *run)
 {
     struct loss_draft hidden = {0}, ignored = {0};
     const run_hosts hosts = run_case_hosts(run);
-    vec_each (host, hosts) {
-        const struct run_rank *sampler = run_cards_sampler(*host);
-        if (sampler && was_used(*host, sampler->cards))
+    vec_each (host, hosts)
+        if (was_used(*host, run_cards_sampled(run->arena, *host)))
             return; // the other hosts' ranks may have other tasks
-    }
     vec_each (host, hosts) {
-        const struct run_rank *sampler = run_cards_sampler(*host);
-        if (!sampler || !sampler->cards->cards.count)
+        const used_cards cards = run_cards_sampled(run->arena, *host);
+        if (!cards.count)
             continue;
-        const struct card_watch *watch = sampler->cards;
-        const char *card = watch->cards.items[0].name;
+        const struct card_watch *watch = cards.items->watch;
+        const char *card = cards.items->card->name;
         vec_each (item, *host) {
             const struct run_rank *rank = *item;
             const bool has_cuda = rank->loads && rank->loads->has_cuda;
-            if (!rank->cpu || rank->cpu->running < least_work ||
-                !(has_cuda || watch->was_given_cards))
+            if (!(work_of(rank) >= least_work) || !(has_cuda || watch->was_given_cards))
                 continue;
-            const double share = fmin(1, rank->cpu->running / rank->cpu->seconds);
+            const double share = fmin(1, work_of(rank) / rank->cpu->seconds);
             if (hides_cards(watch->visible_cards))
                 loss_draft_add(run, &hidden, rank, share,
                                "CUDA_VISIBLE_DEVICES is \"%s\", which hides the host's %s",

@@ -1,7 +1,9 @@
 """What NVML's samples say of a job that no tracer follows, on the stand-in of fake_nvml.c."""
 
 import os
+import shutil
 import subprocess
+import sys
 
 import pytest
 from support.product import REPOSITORY, words
@@ -64,8 +66,22 @@ def test_a_lowered_power_limit(on_card):
     assert "200 W, and the default 700 W" in words(report.only("gpu-limited"))
 
 
-def test_a_sound_card_reaches_its_power_limit(on_card):
-    assert on_card(ON_CARD, {"clock": 1200, "throttles": 0x4}).codes == []
+@pytest.mark.parametrize("limit", [700000, 650000])
+def test_a_sound_card_reaches_its_power_limit(on_card, limit):
+    assert on_card(ON_CARD, {"clock": 900, "throttles": 0x4, "limit": limit}).codes == []
+
+
+def test_loading_libraries_is_not_computing(on_card, library, tmp_path):
+    runtime = shutil.copy(library / "libnvidia-ml.so.1", tmp_path / "libcudart.so.13")
+    (tmp_path / "imports.py").write_text(
+        "import ctypes, shutil, time\n"
+        "for number in range(40):\n"
+        f"    ctypes.CDLL(shutil.copy('{runtime}', f'./libcudart.so.{{number}}.0'))\n"
+        "    while time.process_time() < number / 20:\n"
+        "        pass\n"
+    )
+    report = on_card(f"{sys.executable} imports.py", {})
+    assert report.facts["ranks"][0]["loads"]["has_cuda"] and report.codes == []
 
 
 def traced(number, demand, pid):
