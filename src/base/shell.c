@@ -34,13 +34,14 @@ const char *shell_quote(struct arena *arena, const char *word)
 
 strings shell_split(struct arena *arena, const char *line)
 {
+    static const char blanks[] = " \t\r\n\v\f";
     strings words = {0};
     for (;;) {
-        line += strspn(line, " \t\r\n");
+        line += strspn(line, blanks);
         if (!*line || *line == '#')
             return words;
         text_buffer word = {0};
-        for (char quote = 0; *line && (quote || !isspace((unsigned char)*line)); line++) {
+        for (char quote = 0; *line && (quote || !strchr(blanks, *line)); line++) {
             if (*line == quote)
                 quote = 0;
             else if (!quote && (*line == '\'' || *line == '"'))

@@ -35,6 +35,7 @@ TEST(splitting_honours_quotes)
 {
     strings words = shell_split(arena, "a 'b c' \"d\"e f\\ g # rest");
     assert_string_equal(strings_join(arena, words, "|"), "a|b c|de|f g");
+    assert_string_equal(strings_join(arena, shell_split(arena, "\va\fb"), "|"), "a|b");
 }
 
 TEST(only_bad_bytes_and_controls_are_escaped)
