@@ -3,7 +3,7 @@
 const char setting_variable_names[] =
     "OMP_NUM_THREADS MKL_NUM_THREADS OPENBLAS_NUM_THREADS LD_PRELOAD CUDA_LAUNCH_BLOCKING "
     "CUDA_VISIBLE_DEVICES UCX_TLS UCX_NET_DEVICES FI_PROVIDER FI_TCP_IFACE NCCL_SOCKET_IFNAME "
-    "NCCL_IB_DISABLENCCL_P2P_DISABLE";
+    "NCCL_IB_DISABLE NCCL_P2P_DISABLE";
 
 static const char *const family_names[] = {"an unknown MPI", "Open MPI 4", "Open MPI 5",
                                            "MPICH",          "Intel MPI",  NULL};
