@@ -76,7 +76,14 @@ subdir('agents/audit')
 subdir('agents/gpu')
 
 core = declare_dependency(
-  link_with: static_library('core', sources, include_directories: 'src', dependencies: libraries),
+  link_with: static_library(
+    'core',
+    sources,
+    # Counts may come from a damaged record. UBSan would not see an overflow that is defined.
+    c_args: get_option('b_sanitize') == 'none' ? ['-fwrapv'] : [],
+    include_directories: 'src',
+    dependencies: libraries,
+  ),
   include_directories: 'src',
   dependencies: libraries,
   sources: libelf_patch,

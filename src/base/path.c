@@ -29,7 +29,7 @@ static const char *last_slash(const char *path)
 
 const char *path_directory(struct arena *arena, const char *path)
 {
-    const char *slash = last_slash(path);
+    const char *slash = path ? last_slash(path) : NULL;
     if (!slash)
         return ".";
     return slash == path ? "/" : text_slice(arena, path, (size_t)(slash - path));
@@ -37,8 +37,8 @@ const char *path_directory(struct arena *arena, const char *path)
 
 const char *path_name(const char *path)
 {
-    const char *slash = last_slash(path);
-    return slash ? slash + 1 : path;
+    const char *slash = path ? last_slash(path) : NULL;
+    return slash ? slash + 1 : path ? path : "";
 }
 
 const char *path_normalise(struct arena *arena, const char *path)

@@ -5,7 +5,7 @@
 
 // An empty `directory` or an absolute `name` gives `name` itself.
 const char *path_join(struct arena *arena, const char *directory, const char *name) NEVER_NULL;
-// "." for a bare name.
+// "." for a bare name. Both take NULL, which a fact may hold, as empty.
 const char *path_directory(struct arena *arena, const char *path) NEVER_NULL;
 const char *path_name(const char *path) NEVER_NULL;
 // "C:\..." and its kin. In such a path, the two above take a backslash for a slash.

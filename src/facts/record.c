@@ -1,6 +1,7 @@
 #include "facts/record.h"
 
 #include <jansson.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -82,7 +83,7 @@ static json_t *write_field(const struct codec *codec, const struct field *field,
     case FIELD_NUMBER:
         return json_integer(*(const int64_t *)at);
     case FIELD_REAL:
-        return json_real(*(const double *)at);
+        return json_real(isfinite(*(const double *)at) ? *(const double *)at : 0);
     case FIELD_FLAG:
         return json_boolean(*(const bool *)at);
     case FIELD_CHOICE:
@@ -188,7 +189,8 @@ static bool read_field(struct codec *codec, const struct field *field, const jso
     case FIELD_TEXT:
         return read_text(codec, value, at);
     case FIELD_NUMBER:
-        return read_number(value, at);
+        return read_number(value, at) &&
+               (!field->most || (*(int64_t *)at >= -field->most && *(int64_t *)at <= field->most));
     case FIELD_REAL:
         *(double *)at = json_number_value(value);
         return json_is_number(value);

@@ -23,6 +23,7 @@ struct field {
     bool may_be_null; // even so
     const struct record_type *record;
     const char *const *choices; // ends with NULL; one that is named "" is left out
+    int64_t most;               // if set, a number that is read must lie between -most and most
 };
 
 struct record_type {

@@ -4,10 +4,11 @@
 
 const struct record_type sighting_record = RECORD_TYPE(
     sighting, FIELD(sighting, host, FIELD_TEXT, .always = true),
-    FIELD(sighting, rank, FIELD_NUMBER), FIELD(sighting, size, FIELD_NUMBER),
-    FIELD(sighting, local_size, FIELD_NUMBER), FIELD(sighting, segment, FIELD_NUMBER),
-    FIELD(sighting, wanted_directory, FIELD_TEXT), FIELD(sighting, directory_error, FIELD_TEXT),
-    FIELD(sighting, directory, FIELD_TEXT), FIELD(sighting, key, FIELD_TEXT, .always = true),
+    FIELD(sighting, rank, FIELD_NUMBER), FIELD(sighting, size, FIELD_NUMBER, .most = MOST_RANKS),
+    FIELD(sighting, local_size, FIELD_NUMBER, .most = MOST_RANKS),
+    FIELD(sighting, segment, FIELD_NUMBER), FIELD(sighting, wanted_directory, FIELD_TEXT),
+    FIELD(sighting, directory_error, FIELD_TEXT), FIELD(sighting, directory, FIELD_TEXT),
+    FIELD(sighting, key, FIELD_TEXT, .always = true),
     FIELD(sighting, loading, FIELD_RECORD, .record = &loading_record),
     FIELD(sighting, setting, FIELD_RECORD, .record = &setting_record),
     FIELD(sighting, cpus, FIELD_TEXT),

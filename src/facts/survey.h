@@ -4,6 +4,9 @@
 #include "facts/gpu.h"
 #include "facts/wish.h"
 
+// Tables are sized by the count of ranks, so a record that claims more is taken as damaged.
+enum { MOST_RANKS = 1 << 22 };
+
 // One rank's view, or one local target's.
 struct sighting {
     const char *host;   // NULL where no host is in question, as under `libs`

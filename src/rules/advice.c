@@ -24,6 +24,8 @@ static const char *advise_on_symbols(struct arena *arena, const struct cause *ca
     const struct fault *fault = cause->faults.items[0];
     const struct copy *copy = any_copy(fault, COPY_PROVIDER);
     const char *provider = copy ? path_name(copy->path) : fault->name ? NULL : fault->provider;
+    if (!fault->needed_by)
+        return NULL;
     if (provider && strstr(fault->needed_by, "!/"))
         return text_format(arena, "relink %s with %s, or use another release of its archive",
                            path_name(fault->needed_by), link_option(arena, provider));
@@ -88,7 +90,7 @@ const char *cause_usual_advice(struct arena *arena, const struct cause *cause)
         return text_format(arena, "install %s, or remake %s for this system", fault->name,
                            fault->needed_by);
     case FAULT_WRONG_ARCHITECTURE:
-        if (fault->is_opened && strstr(fault->name, ".cpython-") && !fault->found_by)
+        if (fault->is_opened && fault->name && strstr(fault->name, ".cpython-") && !fault->found_by)
             return "reinstall the package with this Python, or use the Python that it was built "
                    "for";
         return fault->needed_by

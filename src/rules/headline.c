@@ -33,6 +33,7 @@ struct headline cause_headline(struct arena *arena, const struct cause *cause, c
                                               : "%s cannot load %s",
                                           subject, names);
     const char *cannot_run = text_format(arena, "%s cannot run", subject);
+    const struct copy *hidden = fault_good_copy(fault, COPY_HIDDEN);
     switch (cause->code) {
     case CODE_PROGRAM_NOT_FOUND:
         return (struct headline){text_format(arena, "%s was not found", names), NULL};
@@ -47,9 +48,9 @@ struct headline cause_headline(struct arena *arena, const struct cause *cause, c
         return (struct headline){
             text_format(arena, "%s starts without the preload %s", subject, names), NULL};
     case CODE_LIBRARY_SHADOWED:
-        return (struct headline){text_format(arena, "%s gets the wrong %s", subject, names),
-                                 text_format(arena, "%s hides %s", fault->path,
-                                             fault_good_copy(fault, COPY_HIDDEN)->path)};
+        return (struct headline){
+            text_format(arena, "%s gets the wrong %s", subject, names),
+            hidden ? text_format(arena, "%s hides %s", fault->path, hidden->path) : NULL};
     case CODE_VERSION_NOT_FOUND:
         return (struct headline){
             text_format(arena, "%s needs a newer %s", subject, names),

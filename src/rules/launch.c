@@ -136,7 +136,7 @@ static void report_failed_launch(struct arena *arena, const struct survey *surve
 
 bool rules_blame_directory(const struct sighting *sighting, const struct fault *fault)
 {
-    return sighting->directory_error && fault->kind == FAULT_PROGRAM_MISSING &&
+    return sighting->directory_error && fault->kind == FAULT_PROGRAM_MISSING && fault->name &&
            fault->name[0] != '/' && strchr(fault->name, '/');
 }
 

@@ -7,7 +7,7 @@ static const char *advise_package(struct arena *arena, const struct cause *cause
 {
     strings packages = {0};
     vec_each (fault, cause->faults) {
-        const char *package = dll_package(arena, (*fault)->name);
+        const char *package = (*fault)->name ? dll_package(arena, (*fault)->name) : NULL;
         if (package)
             strings_add_new(arena, &packages, package);
     }
@@ -35,7 +35,7 @@ static const char *advise_on_missing(struct arena *arena, const struct cause *ca
 static const char *advise_without_remedy(struct arena *arena, const struct cause *cause)
 {
     const struct fault *fault = cause->faults.items[0];
-    const char *package = fault->name ? advise_package(arena, cause) : NULL;
+    const char *package = advise_package(arena, cause);
     switch (fault->kind) {
     case FAULT_PROGRAM_MISSING:
         return "correct the name, or add its folder to PATH";
@@ -69,7 +69,7 @@ void windows_advise(struct arena *arena, const struct cause *cause, fixes *list)
     const char *text = remedy ? NULL : advise_without_remedy(arena, cause);
     if (remedy && remedy->other_shell)
         vec_push(arena, list, *remedy->other_shell);
-    if (remedy && vec_last(remedy->edits).kind == EDIT_PREPEND)
+    if (remedy && remedy->edits.count && vec_last(remedy->edits).kind == EDIT_PREPEND)
         text = "to make that last, add the folder to Path under Environment Variables; do not copy "
                "DLLs into System32 or the project, where the next upgrade would leave them stale";
     if (text)
