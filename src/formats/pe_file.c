@@ -73,7 +73,7 @@ static const char *read_headers(struct reader *reader)
     file->is_library = half_at(header, 22) & 0x2000;
     file->is_of_wine = bytes_start_with(bytes_from(file->content, 0x40), "Wine ");
     if (section_count > MOST_SECTIONS)
-        return "it claims an absurd number of sections";
+        return "it claims an absurd number of sections (over 256)";
     file->sections =
         bytes_slice(header, 24 + (uint64_t)optional_size, (uint64_t)section_count * SECTION_SIZE);
     if (!file->sections.data)
@@ -105,7 +105,7 @@ static const char *read_need(struct reader *reader, uint64_t name_at, uint64_t t
     if (!name || !*name)
         return "its import table names no readable DLL";
     if (file->needs.count == MOST_NEEDS)
-        return "it imports an absurd number of DLLs";
+        return "it imports an absurd number of DLLs (over 4,096)";
     struct pe_need *need = vec_add(reader->arena, &file->needs, name, is_delayed);
     struct bytes table = pe_at(file, table_at - base);
     size_t width = reader->word_size;
@@ -113,7 +113,7 @@ static const char *read_need(struct reader *reader, uint64_t name_at, uint64_t t
         return "a list of its imports lies outside the file";
     for (uint64_t at = 0, entry; (entry = bytes_number(table, at, width)); at += width) {
         if (++reader->import_count > MOST_IMPORTS)
-            return "it imports an absurd number of functions";
+            return "it imports an absurd number of functions (over 262,144)";
         struct pe_import import = {NULL, (uint16_t)entry};
         if (!(entry >> (width * 8 - 1))) {
             struct bytes named = pe_at(file, entry - base);
@@ -158,7 +158,7 @@ static const char *read_exports(struct reader *reader)
     struct bytes table = file->export_table = pe_at(file, file->exports_at);
     uint64_t count = word_at(table, 20), named = word_at(table, 24);
     if (count > MOST_EXPORTS || named > MOST_IMPORTS)
-        return "it claims an absurd number of exports";
+        return "it claims an absurd number of exports (over 65,536)";
     file->first_ordinal = word_at(table, 16);
     file->addresses = bytes_slice(pe_at(file, word_at(table, 28)), 0, count * 4);
     file->names = bytes_slice(pe_at(file, word_at(table, 32)), 0, named * 4);

@@ -7,17 +7,9 @@
 #include "system/cpu.h"
 #include "system/glob.h"
 
-enum { MOST_ENTRIES = 500000 };
-
 static const struct image *image_at(const struct walker *walker, const char *path)
 {
     return store_image(walker->mender.store, walker->files, path);
-}
-
-static void note_gap(struct walker *walker, const char *what, const char *why)
-{
-    gaps_add(walker->arena, &walker->survey->gaps, text_copy(walker->arena, what),
-             text_copy(walker->arena, why));
 }
 
 // A sound one shows what kind of host they need. Without any, they are reported as they are.
@@ -51,9 +43,9 @@ static bool is_foreign(struct walker *walker, const char *name, const struct elf
 {
     if (!file || file->defect || interpreter_could_run(walker->arena, walker->files, file))
         return false;
-    note_gap(walker, name,
-             text_format(walker->arena, "it has native code for %s",
-                         elf_architecture_name(walker->arena, file->architecture)));
+    walker_note_gap(walker, name,
+                    text_format(walker->arena, "it has native code for %s",
+                                elf_architecture_name(walker->arena, file->architecture)));
     return true;
 }
 
@@ -76,8 +68,8 @@ static size_t check_package(struct walker *walker, struct subject subject, strin
     if (subject.members.count && choose_example(walker, &subject, NULL))
         walker_check(walker, subject);
     if (subject.members.count < libraries.count && (subject.members.count || !subject.is_named))
-        note_gap(walker, "libraries that no Python extension loads",
-                 "what opens them, and how, is not known");
+        walker_note_gap(walker, "libraries that no Python extension loads",
+                        "what opens them, and how, is not known");
     return subject.members.count;
 }
 
@@ -85,7 +77,7 @@ static size_t check_package(struct walker *walker, struct subject subject, strin
 static void check_libraries_alone(struct walker *walker, struct subject subject)
 {
     strings paths =
-        glob_walk(walker->arena, walker->files, subject.file, "*.so *.so.[0-9]*", MOST_ENTRIES);
+        glob_walk(walker->arena, walker->files, subject.file, "*.so *.so.[0-9]*", SIZE_MAX);
     vec_each (path, paths) {
         const struct elf_file *file = image_at(walker, *path)->elf;
         // A library's link name may be a linker script.
@@ -109,7 +101,7 @@ void walker_check_site(struct walker *walker, const char *root, const char *name
         const char *path = path_join(arena, root, entry->name);
         bool is_package = files_is_directory(walker->files, path);
         strings libraries =
-            is_package ? glob_walk(arena, walker->files, path, "*.so", MOST_ENTRIES) : (strings){0};
+            is_package ? glob_walk(arena, walker->files, path, "*.so", SIZE_MAX) : (strings){0};
         if (!is_package && text_ends(path, ".so"))
             vec_push(arena, &libraries, path);
         const struct subject subject = {.file = root,
@@ -125,8 +117,7 @@ void walker_check_site(struct walker *walker, const char *root, const char *name
             (struct subject){.file = root, .package = "", .name = name, .is_named = is_named});
     // A package of pure Python has been checked too: there is nothing in it to go wrong.
     if (!extension_count && is_named &&
-        !glob_walk(arena, walker->files, root, "*.pyd *.dll *.dylib *.so *.so.*", MOST_ENTRIES)
-             .count)
+        !glob_walk(arena, walker->files, root, "*.pyd *.dll *.dylib *.so *.so.*", SIZE_MAX).count)
         walker->survey->files_checked++;
 }
 
@@ -143,12 +134,12 @@ void walker_check_jar(struct walker *walker, const char *root, const char *name,
     struct subject subject = {.file = root, .name = name, .is_named = is_named};
     subject.members = java_list_natives(arena, &request, root, machine, &foreign, &unread);
     vec_each (gap, unread)
-        note_gap(walker, gap->what, gap->why);
+        walker_note_gap(walker, gap->what, gap->why);
     walker->survey->is_unjudged |= unread.count && is_named;
     if (subject.members.count && choose_example(walker, &subject, machine))
         walker_check(walker, subject);
     else if (!subject.members.count && foreign.count)
-        note_gap(walker, name, "its native libraries are all for other platforms");
+        walker_note_gap(walker, name, "its native libraries are all for other platforms");
     else if (!subject.members.count)
         walker->survey->files_checked += is_named;
 }

@@ -129,7 +129,7 @@ static const char *check_folder(struct tour *tour, const char *path, const char 
         else if (!entry->is_link || !files_is_directory(walker->files, inner))
             why = check_found_file(tour, inner, inner_name);
         if (why)
-            gaps_add(arena, &walker->survey->gaps, inner_name, why);
+            walker_note_gap(walker, inner_name, why);
     }
     return NULL;
 }

@@ -12,12 +12,19 @@ void walker_renew(struct walker *walker)
                                      .seconds_left = walker->mender.seconds_left};
 }
 
+void walker_note_gap(struct walker *walker, const char *what, const char *why)
+{
+    struct arena *arena = walker->arena;
+    if (map_mark(arena, &walker->noted_gaps, text_format(arena, "%s\n%s", what, why)))
+        vec_add(arena, &walker->survey->gaps, text_copy(arena, what), text_copy(arena, why));
+}
+
 void walker_keep(struct walker *walker, struct loading *facts, bool keeps_objects)
 {
     struct arena *arena = walker->arena;
     struct survey *survey = walker->survey;
     vec_each (gap, facts->gaps)
-        gaps_add(arena, &survey->gaps, text_copy(arena, gap->what), text_copy(arena, gap->why));
+        walker_note_gap(walker, gap->what, gap->why);
     facts->gaps.count = 0;
     if (!keeps_objects)
         facts->objects.count = 0;

@@ -11,10 +11,14 @@ struct walker {
     const struct files *files;
     struct mender mender;
     const char *loaded_by;
+    struct map noted_gaps;
 };
 
 // Starts again with nothing read, and no archive open.
 void walker_renew(struct walker *walker);
+
+// Copies the texts. A folder may have as many gaps as files.
+void walker_note_gap(struct walker *walker, const char *what, const char *why);
 
 // Completes the subject, diagnoses it, and keeps what the report needs.
 void walker_check(struct walker *walker, struct subject subject);

@@ -7,8 +7,6 @@
 #include "loader/windows_machine.h"
 #include "system/glob.h"
 
-enum { MOST_ENTRIES = 500000 };
-
 static const char native_names[] = "*.[dD][lL][lL] *.pyd";
 
 static struct windows_machine *machine_of(const struct walker *walker)
@@ -72,13 +70,13 @@ static strings choose_natives(const struct walker *walker, strings paths)
 
 static strings find_natives(struct walker *walker, const char *folder, const char *name)
 {
-    strings all = glob_walk(walker->arena, walker->files, folder, native_names, MOST_ENTRIES);
+    strings all = glob_walk(walker->arena, walker->files, folder, native_names, SIZE_MAX);
     strings chosen = choose_natives(walker, all);
     if (chosen.count < all.count)
-        gaps_add(walker->arena, &walker->survey->gaps,
-                 text_format(walker->arena, "%zu DLL%s in %s", all.count - chosen.count,
-                             text_plural(all.count - chosen.count), name),
-                 "for another machine, or unreadable; --loaded-by chooses the machine");
+        walker_note_gap(walker,
+                        text_format(walker->arena, "%zu DLL%s in %s", all.count - chosen.count,
+                                    text_plural(all.count - chosen.count), name),
+                        "for another machine, or unreadable; --loaded-by chooses the machine");
     return chosen;
 }
 
@@ -95,7 +93,7 @@ bool walker_check_windows_jar(struct walker *walker, const char *root, const cha
     bool is_wanted = is_for_windows(walker);
     // On Linux, a jar that serves both systems is judged for Linux.
     if (!is_wanted &&
-        (!is_named || glob_walk(arena, walker->files, root, "*.so *.so.*", MOST_ENTRIES).count))
+        (!is_named || glob_walk(arena, walker->files, root, "*.so *.so.*", SIZE_MAX).count))
         return false;
     root = absolute(walker, root);
     strings natives = find_natives(walker, root, name);

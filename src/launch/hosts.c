@@ -6,11 +6,13 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { MOST_HOSTS = 1 << 17 };
+// Brackets can make a short list stand for any number of names.
+enum { MOST_EXPANDED_BYTES = 16 << 20, BYTES_BESIDE_NAME = 64 };
 
 struct host_list {
     strings names;
     struct map seen;
+    size_t expanded_bytes;
 };
 
 // From "n1", "n1:4" or "n1 slots=4". Relative and excluded hosts (+n2, ^n2) name nothing new.
@@ -23,11 +25,11 @@ static void add_host(struct arena *arena, struct host_list *list, const char *en
 }
 
 // Replaces the first bracket of each name, and queues the results for the next.
-static void expand_name(struct arena *arena, const char *name, strings *hosts)
+static void expand_name(struct arena *arena, const char *name, strings *hosts, size_t *spent)
 {
     strings pending = {0};
     vec_push(arena, &pending, name);
-    for (size_t at = 0; at < pending.count && hosts->count < MOST_HOSTS; at++) {
+    for (size_t at = 0; at < pending.count; at++) {
         const char *text = pending.items[at], *open = strchr(text, '['),
                    *close = open ? strchr(open, ']') : NULL;
         if (!close) {
@@ -40,29 +42,36 @@ static void expand_name(struct arena *arena, const char *name, strings *hosts)
             char *end;
             unsigned long first = strtoul(*range, &end, 10),
                           last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
-            for (; first <= last && pending.count < (size_t)2 * MOST_HOSTS; first++)
+            for (; first <= last && *spent < MOST_EXPANDED_BYTES; first++) {
                 strings_addf(arena, &pending, "%.*s%0*lu%s", (int)(open - text), text,
                              (int)(end - *range), first, close + 1);
+                *spent += BYTES_BESIDE_NAME + strlen(vec_last(pending));
+            }
         }
     }
 }
 
-strings hosts_expand(struct arena *arena, const char *list)
+static strings expand_list(struct arena *arena, const char *list, size_t *spent)
 {
     strings hosts = {0};
     while (list && *list) {
         size_t length = 0;
         for (bool is_inside = false; list[length] && (is_inside || list[length] != ','); length++)
             is_inside = list[length] == '[' || (is_inside && list[length] != ']');
-        expand_name(arena, text_slice(arena, list, length), &hosts);
+        expand_name(arena, text_slice(arena, list, length), &hosts, spent);
         list += length + (list[length] == ',');
     }
     return hosts;
 }
 
+strings hosts_expand(struct arena *arena, const char *list)
+{
+    return expand_list(arena, list, &(size_t){0});
+}
+
 static void add_list(struct arena *arena, struct host_list *list, const char *text)
 {
-    strings entries = hosts_expand(arena, text);
+    strings entries = expand_list(arena, text, &list->expanded_bytes);
     vec_each (entry, entries)
         add_host(arena, list, *entry);
 }

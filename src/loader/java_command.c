@@ -155,7 +155,12 @@ static void add_root(struct reader *reader, const char *path)
 {
     struct arena *arena = reader->arena;
     struct file_info info;
-    if (reader->command.roots.count >= MOST_ROOTS || files_stat(reader->files, path, &info) ||
+    if (reader->command.roots.count >= MOST_ROOTS) {
+        gaps_add(arena, &reader->process->gaps, "the rest of the class path",
+                 "it has more than 4,096 entries");
+        return;
+    }
+    if (files_stat(reader->files, path, &info) ||
         !map_mark(arena, &reader->seen,
                   path_normalise(arena, files_absolute(arena, reader->files, path))))
         return;

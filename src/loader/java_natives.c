@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <elf.h>
 
-enum { MOST_ENTRIES = 500000, MOST_LOOSE_ENTRIES = 20000 };
+enum { MOST_LOOSE_ENTRIES = 20000 };
 
 const char *java_dotted(struct arena *arena, const char *class_name)
 {
@@ -80,7 +80,7 @@ static strings list_members(struct arena *arena, const struct files *files, cons
         gaps_add(arena, unread, text_slice(arena, root, strlen(root) - 1), files_error_text(error));
     strings all =
         glob_walk(arena, files, root, text_format(arena, is_archive ? "%s *.jar" : "%s", patterns),
-                  is_archive ? MOST_ENTRIES : MOST_LOOSE_ENTRIES);
+                  is_archive ? SIZE_MAX : MOST_LOOSE_ENTRIES);
     strings found = {0};
     vec_each (path, all) {
         if (text_ends(*path, ".jar"))
@@ -107,12 +107,24 @@ strings java_list_natives(struct arena *arena, const struct load_request *reques
     return own;
 }
 
+static strings bundled_folders(struct java *java)
+{
+    if (java->bundled_folders.count)
+        return java->bundled_folders;
+    struct map seen = {0};
+    vec_each (path, java->bundled) {
+        const char *folder = path_directory(java->arena, *path);
+        if (map_mark(java->arena, &seen, folder))
+            vec_push(java->arena, &java->bundled_folders, folder);
+    }
+    return java->bundled_folders;
+}
+
 struct opening java_open(struct java *java, const char *path, bool is_bundled)
 {
     struct open_request request = {path, java->jvm, .prefers_package = true};
-    for (size_t i = 0; is_bundled && i < java->bundled.count; i++)
-        strings_add_new(java->arena, &request.package_folders,
-                        path_directory(java->arena, java->bundled.items[i]));
+    if (is_bundled)
+        request.package_folders = bundled_folders(java);
     return process_open(java->process, request);
 }
 

@@ -10,6 +10,7 @@ struct java {
     struct loaded *jvm;
     loaded_list libraries; // those that Java has loaded
     strings bundled;       // this platform's libraries in the jars, once they have been listed
+    strings bundled_folders;
     bool has_failed_load;
 };
 

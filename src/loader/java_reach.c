@@ -48,7 +48,7 @@ static const struct java_class *read_class(struct explorer *explorer, const char
     struct arena *arena = explorer->arena;
     if (explorer->class_count >= MOST_CLASSES || explorer->class_bytes > MOST_CLASS_BYTES) {
         gaps_add(arena, &explorer->process->gaps, "the rest of the Java program",
-                 "it reaches too many classes");
+                 "it reaches more than 12,000 classes, or 48 MiB of them");
         return NULL;
     }
     strings roots = roots_with_package(explorer, path_directory(arena, name));

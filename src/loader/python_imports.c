@@ -14,15 +14,25 @@ struct module {
     bool is_found;
 };
 
-static directory_entries list_folder(struct python *python, const char *folder)
+// The folder's entries whose names, up to any dot, are `stem`.
+static directory_entries entries_named(struct python *python, const char *folder, const char *stem)
 {
-    directory_entries **slot =
-        (directory_entries **)map_slot(python->arena, &python->listings, folder);
-    if (!*slot) {
-        *slot = arena_alloc(python->arena, sizeof **slot);
-        files_list(python->arena, python->process->request.files, folder, *slot);
+    struct arena *arena = python->arena;
+    struct map **by_stem = (struct map **)map_slot(arena, &python->listings, folder);
+    if (!*by_stem) {
+        directory_entries all;
+        files_list(arena, python->process->request.files, folder, &all);
+        *by_stem = arena_alloc(arena, sizeof **by_stem);
+        vec_each (entry, all) {
+            directory_entries **named = (directory_entries **)map_slot_bytes(
+                arena, *by_stem, entry->name, strcspn(entry->name, "."));
+            if (!*named)
+                *named = arena_alloc(arena, sizeof **named);
+            vec_push(arena, *named, *entry);
+        }
     }
-    return **slot;
+    const directory_entries *named = map_get(*by_stem, stem);
+    return named ? *named : (directory_entries){0};
 }
 
 // Whether the interpreter accepts an extension whose name ends in `suffix`.
@@ -55,14 +65,14 @@ static void match_file(struct python *python, const char *folder, const char *fi
 static bool match_files(struct python *python, const char *folder, const char *name,
                         struct module *module)
 {
-    directory_entries entries = list_folder(python, folder);
+    directory_entries entries = entries_named(python, folder, name);
     strings variants = {0};
     bool has_folder = false;
     vec_each (entry, entries) {
-        const char *suffix = entry->name[0] == name[0] ? text_after(entry->name, name) : NULL;
-        if (suffix && *suffix == '.')
+        const char *suffix = entry->name + strlen(name);
+        if (*suffix)
             match_file(python, folder, entry->name, suffix, module, &variants);
-        has_folder |= suffix && !*suffix && (entry->is_directory || entry->is_link);
+        has_folder |= !*suffix && (entry->is_directory || entry->is_link);
     }
     if (!module->extensions.count && !module->source)
         module->extensions = variants;
@@ -130,8 +140,7 @@ static void run_file(struct python *python, const char *file, const char *packag
 {
     struct arena *scratch = arena_create();
     struct bytes source;
-    if (!files_map(scratch, python->process->request.files, file, &source) &&
-        source.size < LARGEST_SOURCE)
+    if (!files_map(scratch, python->process->request.files, file, &source))
         python_run_source(python, source, file, package_name, false, origin);
     arena_destroy(scratch);
 }
@@ -141,8 +150,12 @@ static const struct module *import(struct python *python, const char *name, bool
 {
     struct arena *arena = python->arena;
     struct module *module = map_get(&python->modules, name);
-    if (module || !*name || python->depth > DEEPEST_IMPORT)
+    if (module || !*name)
         return module;
+    if (python->depth > DEEPEST_IMPORT) {
+        gaps_add(arena, &python->process->gaps, "some imports", "they lie more than 400 deep");
+        return NULL;
+    }
     const char *parent_name = parent_of(arena, name);
     python->depth++;
     const struct module *parent = import(python, parent_name, false, origin);
@@ -216,6 +229,11 @@ static void defer_own_import(struct python *python, struct python_statement stat
 void python_run_source(struct python *python, struct bytes content, const char *file,
                        const char *package_name, bool is_main, struct python_origin origin)
 {
+    if (content.size > LARGEST_SOURCE) {
+        gaps_add(python->arena, &python->process->gaps, file, "it is larger than 16 MiB");
+        python->process->is_unjudged |= is_main;
+        return;
+    }
     bool is_users = !is_installed(python, file);
     struct arena *scratch = arena_create();
     struct python_source source =

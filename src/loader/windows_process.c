@@ -133,7 +133,7 @@ static void load_need(struct windows_process *process, struct dll *asker,
 {
     if (process->base.faults.count >= MOST_FAULTS) {
         gaps_add(process->base.arena, &process->base.gaps, "the remaining DLLs",
-                 "there are too many faults already");
+                 "there are 2,000 faults already");
         return;
     }
     // The loader skips a DLL from which nothing is imported.

@@ -99,6 +99,24 @@ static const char *inner_name(struct arena *arena, struct bytes written)
     return is_plain ? name : path_normalise(arena, text_format(arena, "/%s", name)) + 1;
 }
 
+// A walk visits the folders that the sorted names imply, so they count like members.
+static bool has_too_many_folders(zip_members members)
+{
+    size_t count = members.count, name_bytes = 0;
+    const char *previous = "";
+    vec_each (member, members) {
+        size_t at = 0;
+        while (previous[at] && previous[at] == member->name[at])
+            at++;
+        for (const char *slash = member->name + at; (slash = strchr(slash, '/')); slash++) {
+            count++;
+            name_bytes += (size_t)(slash - member->name);
+        }
+        previous = member->name;
+    }
+    return count > MOST_MEMBERS || name_bytes > MOST_NAME_BYTES;
+}
+
 static int list_members(struct arena *arena, struct zip *zip, struct bytes rest)
 {
     size_t most = rest.size / ENTRY_SIZE;
@@ -131,7 +149,7 @@ static int list_members(struct arena *arena, struct zip *zip, struct bytes rest)
         note_touched(zip, size);
     }
     qsort(zip->members.items, zip->members.count, sizeof *zip->members.items, compare_members);
-    return 0;
+    return has_too_many_folders(zip->members) ? E2BIG : 0;
 }
 
 int zip_open(struct arena *arena, struct bytes content, bool is_mapped, struct zip **zip)
@@ -260,7 +278,7 @@ const char *zip_error_text(int error)
     case EFBIG:
         return "the archive expands to more than 200 times its size";
     case E2BIG:
-        return "the archive has more than 500,000 members, or 32 MiB of names";
+        return "the archive has more than 500,000 members and folders, or 32 MiB of names";
     case EMLINK:
         return "it lies more than 4 archives deep";
     case ENOSPC:

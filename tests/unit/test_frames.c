@@ -1,5 +1,6 @@
 #include "facts/survey.h"
 #include "launch/frames.h"
+#include "launch/hosts.h"
 #include "unit.h"
 
 // Large enough for several frames, and with a name that is not UTF-8.
@@ -67,6 +68,23 @@ TEST(every_frame_fills_its_block)
         assert_int_equal(strlen(*frame), FRAME_SIZE);
 }
 
-RUN_TESTS(CASE(answers_survive_tags_banners_and_interleaving),
+TEST(a_count_of_ranks_beyond_the_limit_is_damage)
+{
+    for (int beyond = 0; beyond < 2; beyond++) {
+        const struct sighting sighting = {"n1", .size = MOST_RANKS + beyond, .key = "key"};
+        const strings frames = frames_encode(arena, "token", "n1", &sighting_record, &sighting);
+        assert_int_equal(read_all(frames).garbled, beyond);
+    }
+}
+
+TEST(a_host_list_expands_only_so_far)
+{
+    assert_int_equal(hosts_expand(arena, "r[1-128]n[0001-1024]").count, 131072);
+    const char *list = text_format(arena, "n[1-99999999999]%0100000d,m[1-99999999999]", 0);
+    assert_in_range(hosts_expand(arena, list).count, 1, 200);
+}
+
+RUN_TESTS(CASE(a_count_of_ranks_beyond_the_limit_is_damage), CASE(a_host_list_expands_only_so_far),
+          CASE(answers_survive_tags_banners_and_interleaving),
           CASE(a_lost_or_changed_frame_is_never_taken_for_an_answer),
           CASE(every_frame_fills_its_block))
