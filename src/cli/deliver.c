@@ -30,7 +30,7 @@ int deliver_refusal(const char *format, ...)
 
 int deliver_text(const char *text, enum stream stream)
 {
-    int error = output_write(stream, text, strlen(text));
+    int error = output_write_whole(stream, text);
     return error ? deliver_refusal("cannot write to standard %s: %s",
                                    stream == STREAM_OUT ? "output" : "error", strerror(error))
                  : STATUS_OK;
@@ -38,11 +38,14 @@ int deliver_text(const char *text, enum stream stream)
 
 int deliver_load_report(struct arena *arena, const char *path, struct report *report)
 {
+    enum { LARGEST_REPORT = 1 << 30 };
     struct bytes json;
     *report = (struct report){0};
     const struct files *files = files_live(arena);
     int error = files_map(arena, files, files_import(arena, files, path), &json);
-    const char *why = error ? files_error_text(error) : report_from_json(arena, json, report);
+    const char *why = error                        ? files_error_text(error)
+                      : json.size > LARGEST_REPORT ? "it is larger than 1 GiB"
+                                                   : report_from_json(arena, json, report);
     return why ? deliver_refusal("cannot read the report %s: %s", path, why) : STATUS_OK;
 }
 

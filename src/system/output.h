@@ -10,6 +10,8 @@ void output_prepare(void);
 
 bool output_is_terminal(enum stream stream);
 int output_write(enum stream stream, const void *bytes, size_t size);
+// On Linux, a file behind the stream keeps no part of a text that does not fit.
+int output_write_whole(enum stream stream, const char *text);
 // The file gets all of the text or stays as it was.
 int output_save(struct arena *arena, const char *path, const char *text);
 // One line on standard error, with control characters escaped.

@@ -48,6 +48,11 @@ int output_write(enum stream stream, const void *bytes, size_t size)
     return error;
 }
 
+int output_write_whole(enum stream stream, const char *text)
+{
+    return output_write(stream, text, strlen(text));
+}
+
 int output_save(struct arena *arena, const char *path, const char *text)
 {
     const char *name = text_format(arena, "%s.%lu", path, GetCurrentProcessId());
