@@ -14,18 +14,18 @@ enum { PART_SIZE = 120 << 10, MOST_PARTS = 14 };
 extern const unsigned char packed_agent[] __attribute__((weak));
 extern const unsigned char packed_agent_end[] __attribute__((weak));
 
-// Each file is open before it is removed, so nothing is left behind however the agent ends. Only
-// the probe needs xz.
+// Each file is opened and removed before it is filled, so nothing is left behind however the agent
+// ends. Only the probe needs xz.
 static const char unpacker[] =
     "jd_a=\"%s\"; jd_p=\"%s\"; unset %s; "
-    "unpack() { for d in \"${TMPDIR:-/tmp}\" /tmp /dev/shm \"$HOME\"; do "
+    "unpack() { f=/proc/self/fd/$3; for d in \"${TMPDIR:-/tmp}\" /tmp /dev/shm \"$HOME\"; do "
     "t=$(command -p mktemp \"$d/jobdoctor.XXXXXX\") || continue; "
-    "printf %%s \"$1\" | command -p base64 -d | command -p \"$2\" -d >\"$t\" && "
-    "command -p chmod 700 \"$t\" && [ -x \"$t\" ] && return; "
-    "command -p rm -f \"$t\"; done 2>/dev/null; false; }; "
-    "[ \"$jd_p\" ] && unpack \"$jd_p\" xz && exec 8<\"$t\" && command -p rm \"$t\" && "
+    "eval \"exec $3\"'<\"$t\"'; command -p rm -f \"$t\"; "
+    "printf %%s \"$1\" | command -p base64 -d | command -p \"$2\" -d >$f && "
+    "command -p chmod 700 $f && [ -x $f ] && return; done 2>/dev/null; false; }; "
+    "[ \"$jd_p\" ] && unpack \"$jd_p\" xz 8 && "
     "export " HELPER_SENT_PROBE_VARIABLE "=/proc/$$/fd/8; "
-    "unpack \"$jd_a\" gzip && exec 9<\"$t\" && command -p rm \"$t\" && "
+    "unpack \"$jd_a\" gzip 9 && "
     "exec /proc/self/fd/9 \"$@\"; echo \"jobdoctor cannot be unpacked\" >&2; exit 127";
 
 // Symbols and debug information follow the last segment.
