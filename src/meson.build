@@ -53,6 +53,7 @@ sources = files(
   'launch/blame.c',
   'launch/command.c',
   'launch/errand.c',
+  'launch/file_form.c',
   'launch/frames.c',
   'launch/hosts.c',
   'launch/hydra.c',

@@ -34,6 +34,15 @@ struct silence {
     strings absent; // with no host to blame: those that did not answer when others did
 };
 
+// A host file, app file or argument file in a form that its reader does not take.
+struct misread_file {
+    const char *reader, *path;
+    int64_t line;
+    const char *flaw; // "has a tab between words"
+    const char *cure; // a shell line that rewrites the file
+    bool may_pass;    // the job may start all the same
+};
+
 struct survey {
     const char *launcher;      // "Open MPI"; NULL if nothing was launched
     const char *launcher_word; // as the user wrote it
@@ -42,6 +51,7 @@ struct survey {
     sightings sightings;
     struct sighting *home; // the launching shell's own view, if no rank loads there
     VEC(struct silence) silences;
+    const struct misread_file *misread_file;
     strings unexamined; // hosts that were not asked, or on which the agent could not do its work
     bool may_oversubscribe; // the command says so
     bool agent_was_sent;    // some host lacks jobdoctor

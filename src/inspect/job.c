@@ -2,6 +2,7 @@
 
 #include "fix/job_fix.h"
 #include "inspect/subject.h"
+#include "launch/file_form.h"
 #include "launch/probe.h"
 #include "system/host.h"
 
@@ -65,6 +66,16 @@ static void name_launcher(const struct launch_line *line, struct survey *survey)
     survey->launcher = line->launcher ? line->launcher->name : survey->launcher_word;
 }
 
+// The file is the one cause, so what was seen through it is dropped. Returns whether it was.
+static bool blame_file(const struct misread_file *file, struct survey *survey)
+{
+    survey->misread_file = file;
+    if (!file || file->may_pass)
+        return false;
+    *survey = (struct survey){.local_host = survey->local_host, .misread_file = file};
+    return true;
+}
+
 // Returns whether the job itself was reached.
 static bool survey_ranks(const struct probe *probe, const struct subject *subject,
                          struct survey *survey)
@@ -75,6 +86,9 @@ static bool survey_ranks(const struct probe *probe, const struct subject *subjec
         return false;
     name_launcher(line, survey);
     probe_job(probe, survey);
+    if (line->launcher && !survey->misread_file &&
+        blame_file(file_form_of_host_files(probe->arena, line, survey->silences.count), survey))
+        return false;
     if (!survey->sightings.count)
         return has_wrappers || !starter_is_broken(probe, *subject, survey);
     if (!has_sound_local_rank(survey))
@@ -85,9 +99,13 @@ static bool survey_ranks(const struct probe *probe, const struct subject *subjec
 const char *job_survey(struct arena *arena, const struct job_request *request,
                        struct survey *survey)
 {
-    struct launch_line line;
+    struct launch_line line = {0};
     const char *error = line_read(arena, request->files, request->environment, request->command,
                                   request->marks, &line);
+    if (blame_file(error || line.misread_app_file ? line.misread_app_file
+                                                  : file_form_of_java_arguments(arena, &line),
+                   survey))
+        return NULL;
     if (error)
         return error;
     bool is_live = files_are_live(request->files);

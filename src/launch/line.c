@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/path.h"
+#include "launch/file_form.h"
 #include "system/search_path.h"
 
 struct reader {
@@ -97,6 +98,7 @@ static const char *read_app_file(struct reader *reader, const char *path)
     if (error || content.size > LARGEST_APP_FILE)
         return text_format(arena, "cannot read %s: %s", path,
                            error ? files_error_text(error) : "it is larger than 1 MiB");
+    line->misread_app_file = file_form_of_app_file(arena, line, path, content);
     bool joins_lines = launcher_joins_lines(arena, line->files, line->launcher_path);
     strings words = {0};
     // Open MPI ignores per-application options, -x among them, beside an app file.

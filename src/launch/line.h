@@ -16,6 +16,7 @@ struct launch_line {
     const struct launcher *launcher;
     const char *launcher_path;
     VEC(struct segment) segments;
+    const struct misread_file *misread_app_file; // the segments are then not what the user meant
 
     // What the launcher, or the first outer word, is started with.
     strings start_words;

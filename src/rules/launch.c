@@ -134,6 +134,19 @@ static void report_failed_launch(struct arena *arena, const struct survey *surve
         gaps_add(arena, &report->not_checked, "the application", "no rank was started");
 }
 
+static void report_misread_file(struct arena *arena, const struct survey *survey,
+                                struct report *report)
+{
+    const struct misread_file *file = survey->misread_file;
+    struct finding *finding = report_add(
+        arena, report, CODE_LAUNCH_FAILED, file->may_pass ? SEVERITY_WARNING : SEVERITY_ERROR,
+        text_format(arena, "%s misreads %s, which %s", file->reader, file->path, file->flaw));
+    vec_add(arena, &finding->locations, file->path, .line = file->line);
+    vec_add(arena, &finding->fixes, text_format(arena, "rewrite the file: %s", file->cure));
+    if (!file->may_pass)
+        gaps_add(arena, &report->not_checked, "the application", "it would not be started");
+}
+
 bool rules_blame_directory(const struct sighting *sighting, const struct fault *fault)
 {
     return sighting->directory_error && fault->kind == FAULT_PROGRAM_MISSING && fault->name &&
@@ -187,6 +200,8 @@ static void report_directory(struct arena *arena, const struct survey *survey, c
 
 void rules_launch(struct arena *arena, const struct survey *survey, struct report *report)
 {
+    if (survey->misread_file)
+        report_misread_file(arena, survey, report);
     report_silent_hosts(arena, survey, true, report);
     report_silent_hosts(arena, survey, false, report);
     vec_each (silence, survey->silences)

@@ -151,7 +151,7 @@ def test_open_mpi_refuses_a_host_file_with_crlf(job):
     job.is_healthy(line)
     job.write("hosts", "# this one\r\n\r\nlocalhost\r\n")
     job.fails(line, "parse error in the hostfile")
-    assert "hostfile" in words(job.has_error(line, "launch-failed"))
+    assert "Windows line ends" in words(job.has_error(line, "launch-failed"))
 
 
 def test_enough_slots(job):
