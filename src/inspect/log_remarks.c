@@ -51,7 +51,10 @@ static const char *without_secrets(const struct remark_book *book, const char *t
 
 static bool has_word(struct span span, const char *word)
 {
-    return memmem(span.start, span_length(span), word, strlen(word));
+    for (const char *at = span.start; at < span.end; at++)
+        if (*at == *word && text_starts(at, word) && strlen(word) <= (size_t)(span.end - at))
+            return true;
+    return false;
 }
 
 // glog's stamp for a warning or information: "W0102 17:00" or "[I102 17:00".

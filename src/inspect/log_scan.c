@@ -1,5 +1,6 @@
 #include "inspect/log_scan.h"
 
+#include "base/map.h"
 #include "formats/log_text.h"
 #include "formats/phrase_search.h"
 #include "inspect/log_remarks.h"
@@ -13,7 +14,8 @@ typedef VEC(struct wording) wordings;
 struct log_scan {
     struct remark_book *book;
     wordings says, *sequels;
-    numbers query_of; // for each of `says`
+    numbers query_of;           // for each of `says`
+    VEC(numbers *) wordings_of; // for each anchor
     const struct phrase_search *search;
     struct log_decoder decoder;
 
@@ -58,8 +60,15 @@ struct log_scan *log_scan_begin(struct arena *arena, log_queries queries, string
             vec_push(arena, &scan->query_of, (int64_t)i);
     }
     strings anchors = {0};
-    vec_each (wording, scan->says)
-        vec_push(arena, &anchors, wording->anchor);
+    struct map users = {0};
+    vec_each (wording, scan->says) {
+        numbers **list = (numbers **)map_slot(arena, &users, wording->anchor);
+        if (!*list) {
+            *list = *vec_push(arena, &scan->wordings_of, arena_alloc(arena, sizeof **list));
+            vec_push(arena, &anchors, wording->anchor);
+        }
+        vec_push(arena, *list, wording - scan->says.items);
+    }
     scan->search = phrase_search_create(arena, anchors);
     return scan;
 }
@@ -189,15 +198,9 @@ static void judge_held_line(struct log_scan *scan)
     }
 }
 
-static void note_anchor(void *context, size_t wording, const char *at)
+// In the order of the queries, and each once.
+static void add_candidate(struct log_scan *scan, size_t wording)
 {
-    struct log_scan *scan = context;
-    // In a line that was cut, a message that starts near the cut gets a part of its own.
-    const size_t margin = span_length(scan->held) == LONGEST_LINE ? LONGEST_LINE / 4 : 0;
-    if (!scan->candidate_count || at + margin >= scan->held.end) {
-        judge_held_line(scan);
-        scan->held = line_around(scan, at);
-    }
     size_t place = 0;
     while (place < scan->candidate_count && scan->candidates[place] < wording)
         place++;
@@ -207,6 +210,19 @@ static void note_anchor(void *context, size_t wording, const char *at)
     memmove(scan->candidates + place + 1, scan->candidates + place,
             (scan->candidate_count++ - place) * sizeof *scan->candidates);
     scan->candidates[place] = wording;
+}
+
+static void note_anchor(void *context, size_t anchor, const char *at)
+{
+    struct log_scan *scan = context;
+    // In a line that was cut, a message that starts near the cut gets a part of its own.
+    const size_t margin = span_length(scan->held) == LONGEST_LINE ? LONGEST_LINE / 4 : 0;
+    if (!scan->candidate_count || at + margin >= scan->held.end) {
+        judge_held_line(scan);
+        scan->held = line_around(scan, at);
+    }
+    vec_each (wording, *scan->wordings_of.items[anchor])
+        add_candidate(scan, (size_t)*wording);
 }
 
 // Reads the text up to `end`, and keeps what follows `kept` for the next piece.

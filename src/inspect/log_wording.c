@@ -144,20 +144,22 @@ static bool match_from(struct attempt *attempt, size_t index, const char *from)
         if (!found)
             return false;
         at = attempt->line + (found - attempt->lower);
-        struct span name = {at, at};
-        if (part->gap < LOG_NAME_COUNT) {
-            name = !part->length ? name_after(part->gap, from)
-                   : !index      ? name_before(part->gap, from, at)
-                                 : unquoted((struct span){from, at});
-            attempt->match->names[part->gap] = name;
-        }
+        const bool has_name = part->gap < LOG_NAME_COUNT;
+        struct span name = !has_name       ? (struct span){at, at}
+                           : !part->length ? name_after(part->gap, from)
+                                           : (struct span){from, at};
         const char *start = part->length ? at : name.end;
-        attempt->match->literals[index] = (struct span){start, start + part->length};
-        if (!index)
+        // Most attempts fail on a later literal, so the name is looked at last.
+        if (match_from(attempt, index + 1, start + part->length)) {
+            if (has_name && part->length)
+                name = index ? unquoted(name) : name_before(part->gap, from, at);
+            if (has_name)
+                attempt->match->names[part->gap] = name;
+            attempt->match->literals[index] = (struct span){start, start + part->length};
             attempt->match->whole.start = name.start;
-        if ((part->gap == LOG_NAME_COUNT || is_name(part->gap, name)) &&
-            match_from(attempt, index + 1, start + part->length))
-            return true;
+            if (!has_name || is_name(part->gap, name))
+                return true;
+        }
         if (!part->length)
             break;
     }
