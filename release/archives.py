@@ -84,7 +84,7 @@ def sources(packages: list[Package], cache: Path, name: str, output: Path) -> No
     """jobdoctor's source, and that of the very versions of the libraries."""
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
-        listed = run("git", "ls-files", "-z", "-co", "--exclude-standard", cwd=REPOSITORY)
+        listed = run("git", "ls-files", "-z", cwd=REPOSITORY)
         for file in listed.split("\0"):
             if (REPOSITORY / file).is_file():
                 (root / "jobdoctor" / file).parent.mkdir(parents=True, exist_ok=True)

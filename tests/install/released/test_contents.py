@@ -41,12 +41,11 @@ def test_the_kernels_by_jobdoctors_own_model(tarball, tmp_path, cuda, release, c
     assert report.codes == codes, str(report)
 
 
-def test_the_kernels_by_cuobjdump(tarball, tmp_path):
+def test_the_kernels_by_cuobjdump(tarball):
     """Driver 525 is CUDA 12.0, whose PTX is version 8.0."""
-    tools = conda.environment(REPOSITORY / "build/release/cuobjdump", "cuda-cuobjdump")
-    # It takes no path with a space.
-    probe = shutil.copy(tarball / "libexec/jobdoctor/jobdoctor-gpu", tmp_path)
-    asking = [tools / "bin/cuobjdump", probe]
+    # That of CUDA 13 cannot read any sm_90 code from nvcc 12.0.
+    tools = conda.environment(REPOSITORY / "build/release/cuobjdump", "cuda-cuobjdump=12.1")
+    asking = [tools / "bin/cuobjdump", tarball / "libexec/jobdoctor/jobdoctor-gpu"]
     files = len([*REPOSITORY.glob("agents/gpu/*.cu"), *REPOSITORY.glob("agents/gpu/parboil/*.cu")])
     cards = re.findall(r"\.sm_(\d+)\.cubin", output_of(*asking, "--list-elf"))
     assert Counter(cards) == dict.fromkeys(["70", "75", "80", "86", "90"], files)
