@@ -60,11 +60,11 @@ static const struct record_type crash_record =
 
 const struct record_type run_news_record = RECORD_TYPE(
     run_news, TEXT(run_news, sender), TEXT(run_news, host), NUMBER(run_news, rank),
-    NUMBER(run_news, size), FIELD(run_news, senses, FIELD_RECORD, .record = &run_rank_record),
-    FLAG(run_news, has_checker), FLAG(run_news, is_gone), FLAG(run_news, has_many_callers),
-    FLAG(run_news, has_exited), FLAG(run_news, has_aborted), NUMBER(run_news, job),
-    NUMBER(run_news, phase), NUMBER(run_news, calls), NUMBER(run_news, exit_status),
-    FIELD(run_news, library, FIELD_TEXT),
+    FIELD(run_news, size, FIELD_NUMBER, .most = MOST_RANKS),
+    FIELD(run_news, senses, FIELD_RECORD, .record = &run_rank_record), FLAG(run_news, has_checker),
+    FLAG(run_news, is_gone), FLAG(run_news, has_many_callers), FLAG(run_news, has_exited),
+    FLAG(run_news, has_aborted), NUMBER(run_news, job), NUMBER(run_news, phase),
+    NUMBER(run_news, calls), NUMBER(run_news, exit_status), FIELD(run_news, library, FIELD_TEXT),
     FIELD(run_news, state, FIELD_RECORD, .record = &mpi_state_record),
     FIELD(run_news, timing, FIELD_RECORD, .record = &mpi_timing_record),
     FIELD(run_news, crash, FIELD_RECORD, .record = &crash_record),

@@ -83,7 +83,8 @@ static bool search_sysv_hash(struct lookup *lookup)
     enum { LONGEST_CHAIN = 1 << 16 }; // a malformed chain may loop
     const struct elf_symbols *symbols = lookup->symbols;
     size_t index = symbols->buckets.items[elf_hash(lookup->import->name) % symbols->buckets.count];
-    for (int step = 0; index && index < symbols->chains.count && step < LONGEST_CHAIN; step++) {
+    size_t steps = symbols->chains.count < LONGEST_CHAIN ? symbols->chains.count : LONGEST_CHAIN;
+    while (index && index < symbols->chains.count && steps--) {
         if (matches(lookup, index))
             return true;
         index = symbols->chains.items[index];
