@@ -147,7 +147,9 @@ CASES: dict[str, tuple[int, Maker]] = {
     "nested jars": (100, nested_jars),
     "Python modules": (2000, python_modules),
     "Python extensions": (200, python_extensions),
-    **{f"findings shown as {form}": (1000, saved_report(form)) for form in ("text", "json")},
+    **{
+        f"findings shown as {form}": (1000, saved_report(form)) for form in ("text", "json", "html")
+    },
 }
 
 
@@ -157,7 +159,7 @@ def cpu_seconds(command: Command) -> float:
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in command.statuses:
         raise SystemExit(f"exit status {process.returncode}: {' '.join(command.argv)}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def measure(make: Maker, size: int, rounds: int) -> tuple[float, float]:

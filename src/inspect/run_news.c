@@ -120,16 +120,19 @@ static void take_senses(struct newsroom *room, const char *sender, const struct 
     }
 }
 
+void newsroom_take(struct newsroom *room, const struct run_news *news)
+{
+    if (news->senses)
+        take_senses(room, news->sender, news->senses);
+    else
+        take(room, news);
+}
+
 void newsroom_read(struct newsroom *room, text_buffer *frames)
 {
     answers_read(room->scratch, &room->answers, frames, false);
-    vec_each (record, room->answers.records) {
-        const struct run_news *news = *record;
-        if (news->senses)
-            take_senses(room, news->sender, news->senses);
-        else
-            take(room, news);
-    }
+    vec_each (record, room->answers.records)
+        newsroom_take(room, *record);
     room->answers.records.count = 0;
     if (!room->answers.garbled)
         renew_scratch(room);

@@ -16,5 +16,6 @@ struct newsroom {
 
 void newsroom_open(struct arena *arena, struct newsroom *room, const char *token,
                    struct run_facts *facts);
+void newsroom_take(struct newsroom *room, const struct run_news *news);
 // Consumes the whole lines of `frames`.
 void newsroom_read(struct newsroom *room, text_buffer *frames);

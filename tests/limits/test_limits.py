@@ -1,6 +1,6 @@
 """Past each limit of docs/limits.md comes a refusal or a gap that names it; just within, none.
 
-tests/natives/test_bad_input.py and tests/windows have the limits on expansion, nesting and PE files.
+tests/natives/test_bad_input.py and tests/windows test expansion, nesting and PE files.
 """
 
 import os
