@@ -124,7 +124,7 @@ static void watch_batch(const struct batch *batch)
                 shown->is_done = true;
             next += i == next && is_done;
         }
-        if (asks_all && checker.board->has_many_callers)
+        if (asks_all && __atomic_load_n(&checker.board->has_many_callers, __ATOMIC_RELAXED))
             sched_yield();
     }
     call_resume(call);

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
+#include <unistd.h>
 
 struct checker checker;
 
@@ -20,6 +21,7 @@ const struct function functions[FUNCTION_COUNT] = {
 
 static THREAD_LOCAL struct thread *self;
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static bool has_second_thread, is_inside_unlocked;
 static pthread_key_t thread_key;
 static bool is_forked;
 static int calls_in_progress;
@@ -61,6 +63,28 @@ static void end_thread(void *context)
     free(thread);
 }
 
+// The first thread may be inside without the lock. It pays for no fence between saying so and
+// looking for a second thread, so the second gives that store ample time to be seen.
+static void wait_for_first_thread(void)
+{
+    __atomic_store_n(&has_second_thread, true, __ATOMIC_SEQ_CST);
+    do
+        usleep(100);
+    while (__atomic_load_n(&is_inside_unlocked, __ATOMIC_ACQUIRE));
+}
+
+static bool enter_unlocked(void)
+{
+    if (__atomic_load_n(&has_second_thread, __ATOMIC_RELAXED) || checker.board->allows_threads)
+        return false;
+    __atomic_store_n(&is_inside_unlocked, true, __ATOMIC_RELAXED);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    if (!__atomic_load_n(&has_second_thread, __ATOMIC_RELAXED))
+        return true;
+    __atomic_store_n(&is_inside_unlocked, false, __ATOMIC_RELEASE);
+    return false;
+}
+
 static struct thread *begin_thread(void)
 {
     static int64_t threads_seen;
@@ -68,8 +92,11 @@ static struct thread *begin_thread(void)
     struct board *board = checker.board;
     struct thread *thread = checker_allocate(sizeof *thread);
     pthread_mutex_lock(&lock);
+    if (threads_seen == 1)
+        wait_for_first_thread();
     uint32_t index = 0;
-    while (index < board->threads.count && board->threads.items[index].is_taken)
+    while (index < board->threads.count &&
+           __atomic_load_n(&board->threads.items[index].is_taken, __ATOMIC_ACQUIRE))
         index++;
     if (index == board->threads.count && index < BOARD_ROOM(board->threads))
         board->threads.count++;
@@ -79,8 +106,9 @@ static struct thread *begin_thread(void)
         .number = ++threads_seen,
         .index = (int)index,
     };
-    thread->shown->is_taken = true;
-    board->has_many_callers = threads_seen > 1;
+    __atomic_store_n(&thread->shown->is_taken, true, __ATOMIC_RELAXED);
+    if (threads_seen == 2) // a waiting thread reads it without the lock
+        __atomic_store_n(&board->has_many_callers, true, __ATOMIC_RELAXED);
     pthread_mutex_unlock(&lock);
     pthread_setspecific(thread_key, thread);
     return self = thread;
@@ -90,7 +118,7 @@ static struct thread *begin_thread(void)
 static void take_lock(struct thread *thread)
 {
     thread->is_inside = thread->is_direct = true;
-    thread->holds_lock = checker.board->allows_threads || checker.board->has_many_callers;
+    thread->holds_lock = !enter_unlocked();
     if (thread->holds_lock)
         pthread_mutex_lock(&lock);
 }
@@ -99,6 +127,8 @@ void checker_leave(struct thread *thread)
 {
     if (thread->holds_lock)
         pthread_mutex_unlock(&lock);
+    else if (thread->is_inside)
+        __atomic_store_n(&is_inside_unlocked, false, __ATOMIC_RELEASE);
     thread->holds_lock = thread->is_inside = thread->is_direct = false;
 }
 
@@ -132,7 +162,8 @@ static bool is_in_parallel_region(void)
 void call_pause(struct call *call, enum wait_kind wait)
 {
     struct board_thread *shown = call->thread->shown;
-    if (wait != WAIT_UNKNOWN && checker.board->census.openmp_workers)
+    if (wait != WAIT_UNKNOWN &&
+        __atomic_load_n(&checker.board->census.openmp_workers, __ATOMIC_RELAXED))
         shown->is_in_parallel_region = is_in_parallel_region();
     shown->wait = wait;
     checker.turns += !call->request && call->function->handle != handle_start;

@@ -71,7 +71,7 @@ static void forget(const void *start)
     if (entry)
         __atomic_store_n(slot_of(start), 0, __ATOMIC_RELAXED);
     if (entry & WATCHED)
-        watcher(start);
+        __atomic_load_n(&watcher, __ATOMIC_RELAXED)(start);
 }
 
 size_t shim_block_size(const void *start)
@@ -82,7 +82,7 @@ size_t shim_block_size(const void *start)
 void shim_watch_block(const void *start, void (*on_free)(const void *start))
 {
     uint64_t entry = entry_of(start);
-    watcher = on_free;
+    __atomic_store_n(&watcher, on_free, __ATOMIC_RELAXED);
     if (entry)
         __atomic_compare_exchange_n(slot_of(start), &entry, entry | WATCHED, false,
                                     __ATOMIC_RELEASE, __ATOMIC_RELAXED);

@@ -70,7 +70,8 @@ static void count(enum thread_kind kind, int change)
 {
     pthread_mutex_lock(&census_lock);
     census->helpers += kind == THREAD_HELPER ? change : 0;
-    census->openmp_workers += kind == THREAD_OPENMP ? change : 0;
+    __atomic_add_fetch(&census->openmp_workers, kind == THREAD_OPENMP ? change : 0,
+                       __ATOMIC_RELAXED);
     census->joiners += kind == THREAD_JOINER ? change : 0;
     pthread_mutex_unlock(&census_lock);
 }
