@@ -49,14 +49,18 @@ int deliver_load_report(struct arena *arena, const char *path, struct report *re
     return why ? deliver_refusal("cannot read the report %s: %s", path, why) : STATUS_OK;
 }
 
-static int status_of(const struct report *report)
+static int status_of(const struct report *report, bool is_delivered)
 {
-    if (report->unreadable.count)
+    const struct run_section *run = report->run;
+    if (run && run->status)
+        return run->status > 0 && run->status <= UINT8_MAX ? (int)run->status : STATUS_ERROR_FOUND;
+    if (!is_delivered || report->unreadable.count)
         return STATUS_USAGE;
     if (report->verdict == OUTCOME_ERROR ||
         (report->strict && report_count(report, SEVERITY_WARNING)))
         return STATUS_ERROR_FOUND;
-    return report->verdict == OUTCOME_INCOMPLETE ? STATUS_UNANSWERED : STATUS_OK;
+    // A job that went well is not failed for what could not be checked.
+    return report->verdict == OUTCOME_INCOMPLETE && (!run || run->never_started) ? STATUS_UNANSWERED : STATUS_OK;
 }
 
 int deliver_saved_report(struct arena *arena, const struct options *options, struct report *report,
@@ -70,14 +74,15 @@ int deliver_saved_report(struct arena *arena, const struct options *options, str
                            ? render_html(arena, report)
                            : render_text(arena, report, !options->output && wants_colour(stream));
     if (!options->output)
-        return deliver_text(text, stream) == STATUS_OK ? status_of(report) : STATUS_USAGE;
+        return status_of(report, deliver_text(text, stream) == STATUS_OK);
 
     int error = output_save(arena, options->output, text);
     // A report that cannot be saved is shown in full, so that the result is not lost.
     deliver_text((error ? render_text : render_summary)(arena, report, wants_colour(STREAM_ERROR)),
                  STREAM_ERROR);
-    return error ? deliver_refusal("cannot write %s: %s", options->output, strerror(error))
-                 : status_of(report);
+    if (error)
+        output_complain("cannot write %s: %s", options->output, strerror(error));
+    return status_of(report, !error);
 }
 
 int deliver_report(struct arena *arena, const struct options *options, struct report *report,

@@ -60,11 +60,7 @@ static int run(struct arena *arena, const struct options *options)
     facts.cures = run_cures_spell(arena, &job, &facts);
     struct report report = run_rules_judge(arena, &facts);
     report.seconds = host_clock() - start;
-    int status = deliver_report(arena, options, &report, STREAM_ERROR);
-    if (report.run->status)
-        return (int)report.run->status;
-    // A job that went well is not failed for what could not be checked.
-    return status == STATUS_UNANSWERED && facts.end != RUN_NEVER_MET ? STATUS_OK : status;
+    return deliver_report(arena, options, &report, STREAM_ERROR);
 }
 
 const struct verb run_verb = {

@@ -20,6 +20,7 @@ struct run_section {
     const char *mpi;
     VEC(struct listed_message) messages;
     struct time_section *time;
+    bool never_started; // it was ended in MPI_Init, by no fault of its own
 };
 
 extern const struct record_type run_section_record;

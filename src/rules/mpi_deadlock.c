@@ -70,6 +70,19 @@ static numbers find_cycle(struct arena *arena, run_processes ranks,
     return (numbers){path.items + first, path.count - first};
 }
 
+static cycle_links link_cycle(const struct run_case *run, run_processes ranks,
+                              const struct blockage *blockages, numbers cycle)
+{
+    cycle_links links = {0};
+    vec_each (rank, cycle) {
+        const struct blockage *blockage = &blockages[*rank];
+        if (blockage->culprit >= 0) // A collective that is out of step has no cycle.
+            vec_add(run->arena, &links, *rank, ranks.items[*rank]->seen.host, blockage->thread->call,
+                    run_case_where(run, blockage->thread->place), wish_of(run->arena, blockage));
+    }
+    return links;
+}
+
 static struct finding *find_cause(const struct run_case *run, place_id place)
 {
     const struct source_place *source = run_place(run->facts, place);
@@ -122,6 +135,7 @@ static void judge_job(const struct run_case *run, run_processes ranks)
                      only_sends ? "post the receives first with MPI_Irecv, or use MPI_Sendrecv"
                                 : "give each wait its counterpart, with the same rank, tag and "
                                   "communicator, at a point that the other rank can reach");
+    finding->cycle = link_cycle(run, ranks, blockages, cycle);
     for (size_t i = 0; i < cycle.count && i < MOST_LINKS_TOLD; i++)
         tell_link(run, finding, ranks, cycle.items[i], &blockages[cycle.items[i]]);
     if (cycle.count > MOST_LINKS_TOLD)

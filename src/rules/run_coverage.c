@@ -22,6 +22,21 @@ static bool is_without_mpi(const struct run_facts *facts)
     return facts->ranks.count;
 }
 
+static void list_unchecked_hosts(const struct run_case *run, bool has_mpi)
+{
+    struct map listed = {0};
+    strings *hosts = &run->report->unchecked_hosts;
+    vec_each (process, run->facts->processes) {
+        const struct run_news *seen = &(*process)->seen;
+        if (has_mpi && seen->phase != PHASE_FINALIZED && map_mark(run->arena, &listed, seen->host))
+            vec_push(run->arena, hosts, seen->host);
+    }
+    vec_each (rank, run->facts->ranks)
+        if (!(*rank)->has_ended && map_mark(run->arena, &listed, (*rank)->host))
+            vec_push(run->arena, hosts, (*rank)->host);
+    strings_sort(*hosts);
+}
+
 bool run_coverage_judge(const struct run_case *run)
 {
     struct arena *arena = run->arena;
@@ -53,6 +68,7 @@ bool run_coverage_judge(const struct run_case *run)
     const char *const no_call = "no call reached a checker: the program uses no MPI, links it "
                                 "statically, or has one whose ABI is not built in";
     const bool lacks_mpi = is_without_mpi(facts);
+    list_unchecked_hosts(run, !lacks_mpi);
     if (size)
         add_gap_of_ranks(run, "the use of MPI", unchecked, no_call);
     else if ((unchecked.count && !lacks_mpi) || !facts->processes.count)

@@ -37,6 +37,8 @@ static void add_benchmark(const struct run_case *run, struct clearance *clearanc
     run->report->gpu = measured.gpu;
     vec_append(run->arena, &run->report->findings, measured.findings);
     vec_append(run->arena, &run->report->not_checked, measured.not_checked);
+    vec_each (host, measured.unchecked_hosts)
+        strings_add_new(run->arena, &run->report->unchecked_hosts, *host);
     clearance->has_benchmark = true;
     clearance->benchmark_is_clear = measured.verdict == OUTCOME_OK;
     if (measured.verdict == OUTCOME_INCOMPLETE)
@@ -53,6 +55,7 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
     // The status of a job that jobdoctor ended says nothing.
     struct run_section *section =
         ARENA_NEW(arena, struct run_section, facts->end >= RUN_DEADLOCKED ? 0 : facts->status);
+    section->never_started = facts->end == RUN_NEVER_MET;
     struct report report = {.run = section};
     struct run_case run = {arena, &sorted, &report};
     vec_each (rank, sorted.ranks)

@@ -128,6 +128,6 @@ def test_a_secret_stays_out(local_job):
 
 def test_absurd_figures_draw_nothing_absurd(view):
     for figure in ("1e300", "-1e300", "1e-300"):
-        for name in ("gpu-1",):
+        for name in ("gpu-2", "run-3"):
             text = re.sub(r"(?<=: )\d+\.[\de+-]+", figure, json.dumps(sample(name)))
             assert all(0 <= box["width"] <= 1100 for box in view(json.loads(text)).boxes("i, path"))

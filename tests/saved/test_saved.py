@@ -12,7 +12,13 @@ each_report = pytest.mark.parametrize("path", REPORTS, ids=lambda path: path.ste
 
 
 def test_every_command_has_one():
-    assert {path.stem.split("-")[0] for path in REPORTS} >= {"check", "libs", "run", "gpu"}
+    assert {path.stem.split("-")[0] for path in REPORTS} >= {
+        "check",
+        "libs",
+        "run",
+        "gpu",
+        "explain",
+    }
 
 
 @each_report
@@ -25,7 +31,8 @@ def test_nothing_is_lost(path):
 @each_report
 def test_it_renders_as_text(path):
     saved, shown = json.loads(path.read_text()), jobdoctor("show", path)
-    assert shown.returncode == {"error": 1, "incomplete": 3}.get(saved["verdict"], 0)
+    status = {"error": 1, "incomplete": 3}.get(saved["verdict"], int("strict" in saved))
+    assert shown.returncode == (saved.get("run", {}).get("status") or status)
     assert saved["findings"]
     for finding in saved["findings"]:
         assert f"{finding['severity']}[{finding['code']}]: {finding['summary']}" in shown.stdout
