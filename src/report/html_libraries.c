@@ -9,6 +9,8 @@ enum { LARGEST_OPEN_TREE = 30, MOST_OPEN_TREES = 4, LONGEST_HOSTS = 40 };
 struct mark {
     const char *severity, *words;
     size_t finding;
+    const char *path; // that was taken where the edge breaks
+    bool names_hosts;
 };
 
 static const char *edge_key(struct arena *arena, const char *needed_by, const char *name)
@@ -29,19 +31,32 @@ static void mark_edges(struct arena *arena, struct map *marks, const struct repo
                        const struct finding *finding)
 {
     const char *where = where_broken(arena, finding->hosts);
+    struct map paths = {0};
+    vec_each (object, finding->chain->objects)
+        *map_slot(arena, &paths, edge_key(arena, object->needed_by, object->name)) =
+            (void *)object->path;
     vec_each (edge, finding->chain->broken) {
-        void **slot = map_slot(arena, marks, edge_key(arena, edge->needed_by, edge->name));
+        const char *key = edge_key(arena, edge->needed_by, edge->name);
+        void **slot = map_slot(arena, marks, key);
         if (!*slot)
             *slot = ARENA_NEW(arena, struct mark, severity_names[finding->severity],
                               text_format(arena, "%s%s", edge->problem, where),
-                              html_finding_number(report, finding));
+                              html_finding_number(report, finding), map_get(&paths, key),
+                              finding->hosts.count > 0);
     }
+}
+
+// Another program may meet the same need with another file.
+static const struct mark *mark_of(struct arena *arena, const struct map *marks,
+                                  const struct object *object)
+{
+    const struct mark *mark = map_get(marks, edge_key(arena, object->needed_by, object->name));
+    return mark && (mark->names_hosts || text_equal(mark->path, object->path)) ? mark : NULL;
 }
 
 static void put_object(struct html *html, const struct object *object, const struct map *marks)
 {
-    const struct mark *mark =
-        map_get(marks, edge_key(html->arena, object->needed_by, object->name));
+    const struct mark *mark = mark_of(html->arena, marks, object);
     if (mark || !object->path)
         html_put(html, "<li class=\"broken\">");
     else

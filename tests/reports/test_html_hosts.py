@@ -75,6 +75,15 @@ def test_a_healthy_tree_has_no_mark_and_shows_what_is_hidden(view, files):
     assert f"hides {files / 'old/liba.so'}" in page.each(".hides")
 
 
+def test_an_edge_is_not_marked_for_a_program_that_meets_it(view, files):
+    files.library("lib/liba.so", needs=["libb.so"])
+    files.library("more/libb.so")
+    files.program("lacks", needs=["liba.so"], rpath="@/lib")
+    files.program("meets", needs=["liba.so"], rpath="@/lib:@/more")
+    page = view(files.libs("--tree", "lacks", "meets").json)
+    assert page.each("details:has(.broken) .tree > b") == ["lacks"]
+
+
 def test_a_report_without_chains_still_marks_its_edge(view):
     page = view(sample("libs-1"))
     assert page.each(".broken", "[e.textContent, e.checkVisibility()]") == [

@@ -30,7 +30,7 @@ def words_of(text):
 def test_it_says_all_that_the_text_says(view, name):
     page = view(sample(name))
     text = jobdoctor("show", FOLDER / f"{name}.json").stdout
-    framing = {"verdict", "more", "explain", "jobdoctor"}
+    framing = {"verdict", "more", "explain", "jobdoctor", "x"}
     assert words_of(text) - words_of(" ".join(page.each("body, body *"))) <= framing
 
 

@@ -1,7 +1,6 @@
 """Names from files, hosts and processes stay text: in a page, on a terminal and in a command."""
 
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -11,14 +10,16 @@ import pytest
 
 from support.desk import compile_library, compile_program
 from support.gpu_replay import recorded
-from support.product import jobdoctor
+from support.product import REPOSITORY, jobdoctor, words
 from support.samples import each_sample, sample
 from support.terminal import Terminal
+from support.verdict import rejudge
 
 MARKUP = "\"'><x-y z=1>&lt"
 CONTROLS = "\x1b[2J\x07\x7f\x9b\u202e\u2066\u200f\u2028"
 SHELL = " `touch ran`&touch ran"
 NAME = f"{MARKUP}{CONTROLS}{SHELL}"
+IN_FACTS = NAME.encode().decode("latin-1")  # Facts hold each byte as a character.
 RAW = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 each_format = pytest.mark.parametrize("form", ["text", "json", "html"])
@@ -108,17 +109,29 @@ def test_in_a_log(form, stays_text, tmp_path):
 @each_format
 def test_of_cards_and_their_other_users(form, stays_text, replay):
     facts = recorded("h200-shared")
-    name = os.fsencode(NAME).decode("latin-1")  # Facts hold each byte as a character.
-    facts["driver"]["cards"][0]["name"] = name
-    facts["cards"][0]["health"]["neighbours"][0].update(name=name, user=name)
+    facts["driver"]["cards"][0]["name"] = IN_FACTS
+    facts["cards"][0]["health"]["neighbours"][0].update(name=IN_FACTS, user=IN_FACTS)
     done = replay.run(facts, "--format", form)
     stays_text(done.stdout, done.stderr)
 
 
 @each_format
+@pytest.mark.parametrize("recording", ["debug-build", "busy-neighbour"])
+def test_of_kernels_and_processes_in_a_run(recording, form, stays_text, tmp_path):
+    facts = json.loads(
+        (REPOSITORY / f"tests/run/recorded/{recording}.json").read_text(),
+        object_hook=lambda each: {**each, "name": IN_FACTS} if "name" in each else each,
+    )
+    report = rejudge(tmp_path, facts)
+    assert MARKUP in words(report.findings[0]), report
+    (tmp_path / "saved.json").write_text(report.stdout)
+    stays_text(jobdoctor("show", "--format", form, tmp_path / "saved.json").stdout)
+
+
+@each_format
 @pytest.mark.parametrize("command", ["check", "run"])
 def test_of_this_host(command, form, stays_text, tmp_path):
-    rename = "import os, socket, sys; socket.sethostname(sys.argv[1]); os.execv(sys.argv[2], sys.argv[2:])"
+    rename = "import os, socket, sys; _, n, *c = sys.argv; socket.sethostname(n); os.execv(c[0], c)"
     prefix = ["unshare", "--map-root-user", "--uts", sys.executable, "-c", rename, NAME]
     if subprocess.run([*prefix, "/bin/true"], capture_output=True).returncode:
         pytest.skip("a private host name cannot be set here")
