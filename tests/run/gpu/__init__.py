@@ -1,0 +1,1 @@
+"""A package, so that bench/gpu.py cannot take its name."""
