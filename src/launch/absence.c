@@ -34,7 +34,7 @@ struct absence *absence_read(struct arena *arena, struct bytes errors, const cha
     if (!bytes_find(errors, path).size)
         return NULL;
     const bool open_mpi_gave_up =
-        bytes_find(errors, "unable to launch the specified application as it could not").size;
+        bytes_find(errors, "unable to launch the specified application as it").size;
     struct absence *absence = ARENA_NEW(arena, struct absence, path);
     strings lines = text_lines(arena, errors);
     vec_each (whole, lines) {
