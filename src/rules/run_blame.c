@@ -57,6 +57,21 @@ static const struct finding *put_first(struct report *report, const struct findi
     return at;
 }
 
+// A shell, and most launchers, report a death by a signal as 128 and its number.
+static const char *describe_signal(int64_t status)
+{
+    static const char *const meanings[] = {
+        [4] = "SIGILL: the program may have been built for a newer processor",
+        [6] = "SIGABRT: a failed assertion or an uncaught exception, which its output should name",
+        [7] = "SIGBUS: a mapped file was cut short, or shared memory is full",
+        [8] = "SIGFPE: an integer division by zero, or a trapped floating-point error",
+        [9] = "SIGKILL: a limit on memory or time, or a user, ended it",
+        [11] = "SIGSEGV: a bad address or a full stack; a debugger or a sanitizer can say where",
+        [15] = "SIGTERM: a time limit, or a user, ended it"};
+    const uint64_t number = (uint64_t)status - 128;
+    return number < COUNT_OF(meanings) ? meanings[number] : NULL;
+}
+
 void run_blame_judge(const struct run_case *run, const struct clearance *clearance)
 {
     struct arena *arena = run->arena;
@@ -79,6 +94,9 @@ void run_blame_judge(const struct run_case *run, const struct clearance *clearan
         vec_push(arena, evidence, "the job failed, and nothing that was watched explains it");
     else if (facts->end == RUN_INTERRUPTED)
         vec_push(arena, evidence, "the job was interrupted, and no cause had shown by then");
+    if (!cause && has_failed && describe_signal(facts->status))
+        strings_addf(arena, evidence, "status %lld is that of %s", (long long)facts->status,
+                     describe_signal(facts->status));
     if (has_failed || (cause && cause->severity == SEVERITY_ERROR))
         return;
     if (report->blame != BLAME_MACHINE)

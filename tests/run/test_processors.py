@@ -114,6 +114,7 @@ def test_the_verdict_comes_first():
 def test_a_killed_job_gets_its_report(tmp_path):
     report = watch(tmp_path, "sh", "-c", "sleep 0.3; kill -9 $$")
     assert (report.status, report.json["blame"]) == (137, "unknown")
+    assert "status 137 is that of SIGKILL" in report.json["blame_evidence"][1]
     assert report.json["run"]["time"]["ranks"][0]["seconds"] >= 0.3
 
 
