@@ -77,12 +77,16 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
     strings_sort(report.hosts);
 
     run_absence_judge(&run);
-    // The surroundings come first: the later rules ask whether they explain a symptom.
     const used_cards cards = run_cards_list(&run);
-    run_cpu_judge(&run);
-    run_cards_judge(&run, cards);
-    run_unused_judge(&run);
-    run_traces_judge(&run);
+    // A job that was stuck has spent its time spinning, which says nothing of its speed.
+    const bool has_pace = facts->end < RUN_DEADLOCKED;
+    if (has_pace) {
+        // The surroundings come first: the later rules ask whether they explain a symptom.
+        run_cpu_judge(&run);
+        run_cards_judge(&run, cards);
+        run_unused_judge(&run);
+        run_traces_judge(&run);
+    }
 
     sighted_events events = {0};
     mpi_variables_judge(&run, &events);
@@ -97,7 +101,7 @@ struct report run_rules_judge(struct arena *arena, const struct run_facts *facts
         if (!has_finding(&report, "mpi-collective-mismatch mpi-concurrent-collective mpi-deadlock"))
             mpi_buffering_judge(&run, ranks);
         run_messages_list(&run, ranks);
-        if (facts->end < RUN_DEADLOCKED) {
+        if (has_pace) {
             mpi_slow_rank_judge(&run, ranks);
             mpi_overlap_judge(&run, ranks);
         }

@@ -172,3 +172,9 @@ def test_oversubscribing_on_purpose_is_a_note(tmp_path):
     report = rejudge(tmp_path, mpi_job(FOUR_RANKS_ON_TWO, may_oversubscribe=True))
     assert report.only("cpu-oversubscribed")["severity"] == "note"
     assert (report.verdict, report.json["blame"]) == ("ok", "launch")
+
+
+def test_a_stuck_job_is_not_judged_for_speed(tmp_path):
+    deadlocked = 2
+    report = rejudge(tmp_path, mpi_job(FOUR_RANKS_ON_TWO, end=deadlocked))
+    assert "cpu-oversubscribed" not in report.codes
