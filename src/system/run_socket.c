@@ -1,5 +1,6 @@
 #include "system/run_socket.h"
 
+#include <fcntl.h>
 #include <stddef.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -47,9 +48,10 @@ int socket_connect(const char *name)
 {
     struct sockaddr_un address;
     socklen_t size = address_of(name, &address);
-    int file = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    // On other hosts anyone may hold the name, and never answer.
+    int file = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     return keep_if(file >= 0 && !connect(file, (struct sockaddr *)&address, size) &&
-                       is_own_user(file, NULL),
+                       is_own_user(file, NULL) && !fcntl(file, F_SETFL, 0),
                    file);
 }
 
