@@ -1,6 +1,6 @@
 """Measures how CPU time and memory grow from an input of the usual size to ten times that.
 
-A ratio above 10 means that something is worse than linear. bench/scale.py does this for hosts.
+A ratio above 10 means that something is worse than linear.
 """
 
 import argparse
@@ -14,11 +14,12 @@ from collections.abc import Callable, Iterable
 from io import BytesIO
 from pathlib import Path
 
+from replay import Simulation
 from timing import JOBDOCTOR, REPOSITORY, Command, duration, machine, markdown_table
 from timing import peak_rss_megabytes
 
-# Makes an input of the given size in a folder, and returns the words after `jobdoctor`.
-Maker = Callable[[Path, int], list[str]]
+# Makes an input of the given size in a folder, and returns a command or the words after `jobdoctor`.
+Maker = Callable[[Path, int], Command | list[str]]
 
 
 def link(path: Path, assembly: str, *flags: str) -> bytes:
@@ -125,6 +126,23 @@ def python_extensions(folder: Path, count: int) -> list[str]:
     return ["check", sys.executable, "main.py"]
 
 
+def hosts(folder: Path, count: int) -> Command:
+    """The time includes that of the simulated launcher."""
+    return Simulation(folder).cluster(count)["broken"]
+
+
+def ranks(folder: Path, count: int) -> Command:
+    """Judges a recorded run of two ranks, repeated at four ranks to a host."""
+    facts = json.loads((REPOSITORY / "tests/run/recorded/send-early.json").read_text())
+    places = [{"rank": rank, "size": count, "host": f"n{rank // 4}"} for rank in range(count)]
+    facts["ranks"] = [facts["ranks"][n % 2] | each for n, each in enumerate(places)]
+    seen = [process["seen"] for process in facts["processes"]]
+    facts["processes"] = [{"seen": seen[n % 2] | each} for n, each in enumerate(places)]
+    (folder / "facts.json").write_text(json.dumps(facts))
+    replay = Path(JOBDOCTOR).parent / "tests/unit/run_replay"
+    return Command([str(replay), "facts.json"], cwd=str(folder))
+
+
 def saved_report(form: str) -> Maker:
     def make(folder: Path, count: int) -> list[str]:
         report = json.loads((REPOSITORY / "tests/saved/check-1.json").read_text())
@@ -147,6 +165,8 @@ CASES: dict[str, tuple[int, Maker]] = {
     "nested jars": (100, nested_jars),
     "Python modules": (2000, python_modules),
     "Python extensions": (200, python_extensions),
+    "hosts of a broken job": (410, hosts),
+    "ranks of a run": (1000, ranks),
     **{
         f"findings shown as {form}": (1000, saved_report(form)) for form in ("text", "json", "html")
     },
@@ -154,7 +174,9 @@ CASES: dict[str, tuple[int, Maker]] = {
 
 
 def cpu_seconds(command: Command) -> float:
-    process = subprocess.Popen(command.argv, cwd=command.cwd, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command.argv, env=command.env, cwd=command.cwd, stdout=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in command.statuses:
@@ -164,7 +186,9 @@ def cpu_seconds(command: Command) -> float:
 
 def measure(make: Maker, size: int, rounds: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as folder:
-        command = Command([JOBDOCTOR, *make(Path(folder), size)], (0, 1, 3), cwd=folder)
+        command = make(Path(folder), size)
+        if isinstance(command, list):
+            command = Command([JOBDOCTOR, *command], (0, 1, 3), cwd=folder)
         return min(cpu_seconds(command) for _ in range(rounds)), peak_rss_megabytes(command)
 
 
