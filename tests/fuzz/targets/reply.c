@@ -75,6 +75,12 @@ static struct report judge_run(struct arena *arena, const struct replies *replie
     return run_rules_judge(arena, facts);
 }
 
+// A job has a place for each rank, even those that have not been heard.
+static bool is_only_slow(int64_t ranks)
+{
+    return ranks > 4096 && ranks <= MOST_RANKS;
+}
+
 void fuzz(struct arena *arena, struct bytes input)
 {
     struct replies replies = {0};
@@ -82,9 +88,8 @@ void fuzz(struct arena *arena, struct bytes input)
         read_output(arena, input);
         return;
     }
-    // Such a job is only slow: it has a place for each rank that has not been heard.
     vec_each (news, replies.news)
-        if (news->size > 4096 || (news->senses && news->senses->size > 4096))
+        if (is_only_slow(news->size) || (news->senses && is_only_slow(news->senses->size)))
             return;
     const struct survey survey = survey_of(arena, replies.sightings);
     bool has_cards = survey.sightings.count;
