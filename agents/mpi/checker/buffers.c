@@ -111,12 +111,15 @@ static void show_variable(const struct call *call, const struct data *data, int6
     if (!shown->owner)
         return;
     snprintf(shown->call, sizeof shown->call, "%s", call->function->name);
-    type_walk(data->type, data->count, true, add_run, shown);
+    if (data->count)
+        type_walk(data->type, data->count, true, add_run, shown);
     checker.board->buffers.count++;
 }
 
-static void check_size(struct call *call, const struct data *data, int64_t span, enum use use)
+static void check_size(struct call *call, const struct data *data, int64_t leading, int64_t span,
+                       enum use use)
 {
+    const struct data used = {data->buffer, leading, data->type};
     int64_t block = (int64_t)checker.shim->block_size(data->buffer);
     int64_t *longest = &call->site->longest_span[use != USE_READ];
     if (block && span > block && !data->type->is_placed)
@@ -128,14 +131,14 @@ static void check_size(struct call *call, const struct data *data, int64_t span,
         return;
     *longest = span;
     if (!block && data->buffer)
-        show_variable(call, data, span, use);
-    if (use != USE_READ && data->type->is_derived && share_a_byte(data, NULL))
+        show_variable(call, &used, span, use);
+    if (use != USE_READ && data->type->is_derived && share_a_byte(&used, NULL))
         report_call(call, FAULT_MPI_OVERLAP, NULL,
                     "its datatype puts two values in the same place");
 }
 
-static bool read_alone(struct call *call, const struct side *side, int64_t repeats, enum use use,
-                       struct data *data)
+static bool read_alone(struct call *call, const struct side *side, int64_t repeats, int64_t leading,
+                       enum use use, struct data *data)
 {
     const char *role = use == USE_READ ? "send" : "receive";
     if (side->count < 0)
@@ -155,19 +158,19 @@ static bool read_alone(struct call *call, const struct side *side, int64_t repea
         return report_invalid(call, "the %s buffer is a null pointer", role);
     if (devices_may_hold(lowest))
         devices_check_reach(call, lowest, use != USE_READ);
-    check_size(call, data, highest - data->buffer, use);
+    check_size(call, data, leading, highest - data->buffer, use);
     return true;
 }
 
-bool buffer_fits(struct call *call, const struct side *side, enum use use)
+bool buffer_fits(struct call *call, const struct side *side, int64_t leading, enum use use)
 {
-    return read_alone(call, side, 1, use, &(struct data){0});
+    return read_alone(call, side, 1, leading, use, &(struct data){0});
 }
 
 bool buffer_read(struct call *call, const struct side *side, int64_t repeats, enum use use,
                  struct data *data)
 {
-    if (!read_alone(call, side, repeats, use, data))
+    if (!read_alone(call, side, repeats, side->count * repeats, use, data))
         return false;
     if (newest && data_bytes(data))
         check_against_holds(call, data, use);

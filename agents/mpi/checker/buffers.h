@@ -13,8 +13,9 @@ enum use {
 // False if an argument is invalid.
 bool buffer_read(struct call *call, const struct side *side, int64_t repeats, enum use use,
                  struct data *data);
-// The same, for a buffer of which MPI uses only some parts.
-bool buffer_fits(struct call *call, const struct side *side, enum use use);
+// The same, for a buffer of which MPI uses only some parts: the first `leading` elements, and the
+// last.
+bool buffer_fits(struct call *call, const struct side *side, int64_t leading, enum use use);
 // Within one call.
 void buffers_check_apart(struct call *call, const struct data *sent, const struct data *received);
 

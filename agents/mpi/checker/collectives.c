@@ -25,22 +25,24 @@ static struct signature share_of(struct call *call, const struct side *side, int
     return type ? signature_of(type, count) : (struct signature){0};
 }
 
-// A side with a count for each rank. Only the end of its farthest block is held to the buffer.
+// A side with a count for each rank. The end of its farthest block is held to the buffer, and so
+// are the blocks that follow each other from its start. What lies in the gaps is not MPI's.
 static bool read_uneven(struct call *call, const struct side *side, enum use use)
 {
     if (!side->counts || !side->offsets)
         return report_invalid(call, "the array of counts or of displacements is a null pointer");
-    int64_t end = 0;
+    int64_t end = 0, leading = 0;
     for (int rank = 0; rank < call->comm->peer_count; rank++) {
         int64_t count = call_count_at(call, side->counts, rank);
         if (count < 0)
             return report_invalid(call, "the count for rank %d is %lld", rank, (long long)count);
         int64_t reach = count ? call_count_at(call, side->offsets, rank) + count : 0;
         end = reach > end ? reach : end;
+        leading = reach == leading + count ? reach : leading;
     }
     if (side->types || !end)
         return true;
-    return buffer_fits(call, &(struct side){side->buffer, end, side->type}, use);
+    return buffer_fits(call, &(struct side){side->buffer, end, side->type}, leading, use);
 }
 
 static bool is_uneven(const struct call *call, char letter)

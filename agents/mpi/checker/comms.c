@@ -218,6 +218,19 @@ static uint64_t check_grid(struct call *call)
     return hash;
 }
 
+// The tag tells bridges between the same groups apart, and only the leaders need give it. The whole
+// group has just made the bridge, so one more collective waits for nobody.
+static uint64_t lineage_of_bridge(struct call *call)
+{
+    int tag = ARGUMENT(call, 4, int);
+    if (comm_is_shared(call->comm)) {
+        call_pause_inside(call, WAIT_UNKNOWN);
+        PMPI_Bcast(&tag, 1, MPI_INT, call->root, ARGUMENT(call, 0, MPI_Comm));
+        call_resume(call);
+    }
+    return (uint64_t)checker.board->job + (uint64_t)tag;
+}
+
 int handle_new_comm(struct call *call)
 {
     const int variant = variant_of(call);
@@ -230,12 +243,13 @@ int handle_new_comm(struct call *call)
         collective_begin(call, call->comm, &terms, &collective);
     // Other threads may begin collectives on the parent as soon as the lock is let go.
     struct comm *comm = variant == COMM_COPY ? comm_copy(call->comm) : NULL;
-    uint64_t lineage =
-        variant == COMM_BRIDGE     ? (uint64_t)checker.board->job + (uint64_t)ARGUMENT(call, 4, int)
-        : variant == COMM_OF_GROUP ? mix((uint64_t)call->comm->id, (uint64_t)call->send_tag)
-                                   : lineage_of(call->comm);
+    uint64_t lineage = variant == COMM_OF_GROUP
+                           ? mix((uint64_t)call->comm->id, (uint64_t)call->send_tag)
+                           : lineage_of(call->comm);
     int error = variant == COMM_OF_GROUP ? call_forward(call)
                                          : collective_forward(call, &collective, NULL, NULL);
+    if (!error && variant == COMM_BRIDGE)
+        lineage = lineage_of_bridge(call);
     struct handle *made = error ? NULL : handle_add_made(call);
     if (made)
         made->object =

@@ -326,18 +326,41 @@ int handle_cancel(struct call *call)
     return call_forward(call);
 }
 
+// The request lives on, but its buffers are the program's again.
+static void finish_asked(const struct call *call, MPI_Request request, const MPI_Status *status)
+{
+    struct operation *operation = peek(request);
+    for (int i = 0; operation && i < operation->handle->references;
+         i++, operation = operation->next)
+        if (!operation->user)
+            operation_finish(operation, (struct ending){call->site, status});
+}
+
 int handle_request_status(struct call *call)
 {
     MPI_Status own;
     if ((MPI_Status *)*call->status == MPI_STATUS_IGNORE)
         *call->status = (word)&own;
     int error = call_forward(call);
-    struct operation *operation =
-        !error && *ARGUMENT(call, 1, int *) ? peek(ARGUMENT(call, 0, MPI_Request)) : NULL;
-    for (int i = 0; operation && i < operation->handle->references;
-         i++, operation = operation->next)
-        if (!operation->user)
-            operation_finish(operation, (struct ending){call->site, (MPI_Status *)*call->status});
+    if (!error && *ARGUMENT(call, 1, int *))
+        finish_asked(call, ARGUMENT(call, 0, MPI_Request), (MPI_Status *)*call->status);
+    return error;
+}
+
+// Each is asked again, which finds at least those that the program was told of.
+int handle_request_statuses(struct call *call)
+{
+    const MPI_Request *requests = ARGUMENT(call, 1, const MPI_Request *);
+    int error = call_forward(call);
+    for (int i = 0; !error && i < ARGUMENT(call, 0, int); i++) {
+        const struct operation *operation = peek(requests[i]);
+        MPI_Status status;
+        int is_done = false;
+        if (operation && (operation->is_followed || operation->handle->references > 1))
+            PMPI_Request_get_status(requests[i], &is_done, &status);
+        if (is_done)
+            finish_asked(call, requests[i], &status);
+    }
     return error;
 }
 

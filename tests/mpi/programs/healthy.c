@@ -153,6 +153,59 @@ CASE(intercommunicators)
         MPI_Comm_free(comms[i]);
 }
 
+// Only the two leaders meet under the tag.
+CASE(bridge_with_the_tag_on_its_leaders)
+{
+    int side = rank % 2, own_rank, others, value = 1;
+    MPI_Comm half, bridge;
+    MPI_Comm_split(WORLD, side, 0, &half);
+    MPI_Comm_rank(half, &own_rank);
+    MPI_Intercomm_create(half, 0, own_rank ? MPI_COMM_NULL : WORLD, !side, own_rank ? 0 : 5,
+                         &bridge);
+    MPI_Comm_remote_size(bridge, &others);
+    if (!side)
+        MPI_Send(&value, 1, MPI_INT, 0, 0, bridge);
+    for (int other = 0; rank == 1 && other < others; other++)
+        MPI_Recv(&value, 1, MPI_INT, other, 0, bridge, IGNORE);
+    MPI_Comm_free(&bridge);
+    MPI_Comm_free(&half);
+}
+
+// The usual way to collect the tiles of a matrix. Elements between the displacements would overlap.
+CASE(tiles_gathered_by_displacement)
+{
+    double matrix[4][8], tile[8] = {0};
+    struct {
+        double time;
+        int values[4];
+    } record;
+    const int ones[] = {1, 1, 1, 1};
+    MPI_Datatype rows, movable;
+    MPI_Type_vector(2, 4, 8, MPI_DOUBLE, &rows);
+    MPI_Type_create_resized(rows, 0, sizeof(double), &movable);
+    MPI_Type_commit(&movable);
+    MPI_Gatherv(tile, 8, MPI_DOUBLE, matrix, ones, (int[]){0, 4, 16, 20}, movable, 0, WORLD);
+    MPI_Allgatherv(&rank, 1, MPI_INT, &record, ones, (int[]){2, 3, 4, 5}, MPI_INT, WORLD);
+    EXPECT(record.values[1] == 1);
+    MPI_Type_free(&movable);
+    MPI_Type_free(&rows);
+}
+
+// Once MPI has said that they are complete, their buffers are free.
+CASE(requests_asked_about_together)
+{
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+    int sent = rank, received;
+    MPI_Request requests[2];
+    MPI_Irecv(&received, 1, MPI_INT, (rank + 1) % size, 0, WORLD, &requests[0]);
+    MPI_Issend(&sent, 1, MPI_INT, (rank + size - 1) % size, 0, WORLD, &requests[1]);
+    for (int are_done = false; !are_done;)
+        MPI_Request_get_status_all(2, requests, &are_done, MPI_STATUSES_IGNORE);
+    sent = received = -1;
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+#endif
+}
+
 // What only the root needs may be anything elsewhere.
 CASE(insignificant_arguments)
 {
