@@ -66,6 +66,8 @@ static uint64_t copied_addresses[(1 << ADDRESS_BITS) / 64];
 static _Atomic int64_t resumed_at;
 static _Atomic int timed_in_a_row;
 static _Atomic bool is_resting;
+// CUPTI asks that callbacks are switched by one thread at a time. No callback waits for this.
+static pthread_mutex_t switching = PTHREAD_MUTEX_INITIALIZER;
 
 static void hear_launches(bool is_wanted)
 {
@@ -76,12 +78,23 @@ static void hear_launches(bool is_wanted)
 
 void calls_resume(void)
 {
+    pthread_mutex_lock(&switching);
+    timed_in_a_row = 0;
     if (is_resting) {
         resumed_at = tracer_clock();
         hear_launches(true);
         is_resting = false;
     }
-    timed_in_a_row = 0;
+    pthread_mutex_unlock(&switching);
+}
+
+static void rest(void)
+{
+    if (is_resting || pthread_mutex_trylock(&switching))
+        return;
+    hear_launches(false);
+    is_resting = true;
+    pthread_mutex_unlock(&switching);
 }
 
 // Data that goes to a card once, or comes back once, is no excess.
@@ -156,10 +169,8 @@ static void hear_call(unsigned role, const struct cupti_call *call)
         note_work(call, role, start, end);
     else if (is_timed && role & (LOADS | COMPILES))
         note_loading(call, role, end - start);
-    if (role & LAUNCHES && !board->is_launch_blocking && ++timed_in_a_row == TIMED_IN_A_ROW) {
-        hear_launches(false);
-        is_resting = true;
-    }
+    if (role & LAUNCHES && !board->is_launch_blocking && ++timed_in_a_row >= TIMED_IN_A_ROW)
+        rest();
     if (role & IS_HEARD)
         listener(call);
 }
@@ -232,5 +243,7 @@ void calls_listen(bool (*wants)(const char *function), void (*heard)(const struc
 {
     listener_wants = wants;
     listener = heard;
+    pthread_mutex_lock(&switching);
     enable(listener_role);
+    pthread_mutex_unlock(&switching);
 }
