@@ -1,5 +1,6 @@
 #include "nvml.h"
 
+#include "base/text.h"
 #include "symbols.h"
 
 #include <dlfcn.h>

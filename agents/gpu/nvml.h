@@ -1,7 +1,9 @@
 // NVML, opened at run time. Its few types are declared here, so that no toolkit is needed.
 #pragma once
 
-#include "base/text.h"
+#include <stdint.h>
+
+struct arena;
 
 typedef void *nvml_card;
 
