@@ -8,6 +8,7 @@
 #include "nearness.h"
 #include "parboil/suite.h"
 #include "stress.h"
+#include "system/control_groups.h"
 #include "team.h"
 
 // A reference that is being worked out on one slow processor is no hang.
@@ -103,7 +104,8 @@ static void run_workload(struct rig *rig, size_t workload, bool is_large, struct
     journal_step(facts, "measuring card %lld: %s%s (%zu of %zu)", (long long)rig->card->number,
                  name, is_large ? ", large" : "", workload + 1, suite_count());
     struct suite_result result =
-        suite_run(rig->device, workload, is_large ? SUITE_LARGE_SIZE : SUITE_PARBOIL_SIZE);
+        suite_run(rig->device, workload, is_large ? SUITE_LARGE_SIZE : SUITE_PARBOIL_SIZE,
+                  control_groups_spare_memory(rig->device->arena));
     rig_keep(rig, (struct gpu_measurement){METRIC_WORKLOAD, name, is_large, .detail = result.size,
                                            .skipped = result.skipped, .wrong = result.mismatch,
                                            .seconds = result.seconds, .flops = result.flops,

@@ -95,6 +95,7 @@ probe_sources = gpu_records + files(
   '../../src/base/ranges.c',
   '../../src/facts/card_watch.c',
   '../../src/facts/record.c',
+  '../../src/system/control_groups.c',
   '../../src/system/host.c',
   '../../src/system/kernel_files.c',
   '../../src/system/processes.c',

@@ -50,6 +50,7 @@ sources += files(
   '../../src/rules/run_speed.c',
   '../../src/rules/run_time.c',
   '../../src/rules/run_unused.c',
+  '../../src/system/control_groups.c',
   '../../src/system/kernel_files.c',
   '../../src/system/processes.c',
   '../../src/system/processors.c',

@@ -1,6 +1,7 @@
 #include "system/kernel_files.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 struct bytes kernel_file_read(struct arena *arena, const char *path)
 {
@@ -21,4 +22,13 @@ const char *kernel_file_line(struct arena *arena, const char *path)
 {
     const char *text = (const char *)kernel_file_read(arena, path).data;
     return text_slice(arena, text, strcspn(text, "\n"));
+}
+
+double kernel_file_value(struct arena *arena, const char *path, const char *key)
+{
+    strings lines = text_lines(arena, kernel_file_read(arena, path));
+    vec_each (line, lines)
+        if (text_starts(*line, key))
+            return strtod(*line + strlen(key), NULL);
+    return 0;
 }

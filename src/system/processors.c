@@ -1,6 +1,7 @@
 #include "system/processors.h"
 
 #include "base/path.h"
+#include "system/control_groups.h"
 #include "system/kernel_files.h"
 
 #include <sched.h>
@@ -54,34 +55,16 @@ static bool has_quota(struct arena *arena, const char *folder)
 
 const char *processors_find_quota(struct arena *arena)
 {
-    strings lines = text_lines(arena, kernel_file_read(arena, "/proc/self/cgroup"));
-    vec_each (line, lines) {
-        strings fields = text_fields(arena, *line, ":");
-        if (fields.count != 3 || fields.items[2][0] != '/')
-            continue;
-        const bool is_version_1 = strings_contain(text_words(arena, fields.items[1], ","), "cpu");
-        if (!is_version_1 && *fields.items[1])
-            continue;
-        for (const char *group = fields.items[2];; group = path_directory(arena, group)) {
-            const char *folder =
-                text_format(arena, "/sys/fs/cgroup%s%s", is_version_1 ? "/cpu" : "", group);
-            if (has_quota(arena, folder))
-                return path_join(arena, folder, "cpu.stat");
-            if (text_equal(group, "/"))
-                break;
-        }
-    }
+    strings folders = control_groups_list(arena, "cpu");
+    vec_each (folder, folders)
+        if (has_quota(arena, *folder))
+            return path_join(arena, *folder, "cpu.stat");
     return NULL;
 }
 
+// Each version of control groups has one of the two.
 double processors_read_throttling(struct arena *arena, const char *quota)
 {
-    strings lines = text_lines(arena, kernel_file_read(arena, quota));
-    vec_each (line, lines) {
-        if (text_starts(*line, "throttled_usec "))
-            return strtod(strchr(*line, ' '), NULL) / 1e6;
-        if (text_starts(*line, "throttled_time "))
-            return strtod(strchr(*line, ' '), NULL) / 1e9;
-    }
-    return 0;
+    return kernel_file_value(arena, quota, "throttled_usec ") / 1e6 +
+           kernel_file_value(arena, quota, "throttled_time ") / 1e9;
 }

@@ -24,8 +24,17 @@ const char *suite_name(size_t workload)
     return workloads[workload].name;
 }
 
-struct suite_result suite_run(struct device *device, size_t workload, enum suite_size size)
+struct suite_result suite_run(struct device *device, size_t workload, enum suite_size size,
+                              double spare_host_bytes)
 {
+    // The hungriest are lbm, with 159 MiB at Parboil's size, and spmv, with 626 at the large one.
+    static const int host_mebibytes[] = {
+        [SUITE_PARBOIL_SIZE] = 256, [SUITE_LARGE_SIZE] = 768, [SUITE_TEST_SIZE] = 32};
+    if (spare_host_bytes < host_mebibytes[size] * 0x1p20)
+        return (struct suite_result){
+            "",
+            text_format(device->arena, "less than %d MiB of the host's memory is free for this job",
+                        host_mebibytes[size])};
     struct trial trial = {arena_create(), device, .size = size, .result.size = ""};
     trial.module = device_module(device, workloads[workload].kernels);
     if (!device->error)

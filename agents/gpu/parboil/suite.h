@@ -26,6 +26,8 @@ struct suite_result {
 size_t suite_count(void);
 const char *suite_name(size_t workload);
 
-// The strings are in the device's arena. Calls device_release(). Too little free memory only skips
-// the workload; any other failure of the driver skips it and also stays in `device->error`.
-struct suite_result suite_run(struct device *device, size_t workload, enum suite_size size);
+// The strings are in the device's arena. Calls device_release(). Too little free memory, on
+// the card or the host, only skips the workload; any other failure of the driver skips it and also
+// stays in `device->error`.
+struct suite_result suite_run(struct device *device, size_t workload, enum suite_size size,
+                              double spare_host_bytes);

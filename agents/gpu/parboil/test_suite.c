@@ -73,7 +73,8 @@ TEST(kernels_that_do_nothing_fail_every_workload)
 {
     assert_int_equal(suite_count(), 11);
     for (size_t i = 0; i < suite_count(); i++) {
-        struct suite_result result = suite_run(pretend_card(sizeof memory), i, SUITE_TEST_SIZE);
+        struct suite_result result =
+            suite_run(pretend_card(sizeof memory), i, SUITE_TEST_SIZE, INFINITY);
         if (result.skipped || !result.mismatch || !*result.size || result.bytes <= 0)
             fail_msg("%s", suite_name(i));
     }
@@ -83,11 +84,18 @@ TEST(a_full_card_skips_every_workload_and_stays_usable)
 {
     for (size_t i = 0; i < suite_count(); i++) {
         struct device *device = pretend_card(0);
-        struct suite_result result = suite_run(device, i, SUITE_TEST_SIZE);
+        struct suite_result result = suite_run(device, i, SUITE_TEST_SIZE, INFINITY);
         assert_string_equal(result.skipped, "too little of the card's memory is free");
         assert_null(result.mismatch);
         assert_int_equal(device->error, 0);
     }
+}
+
+TEST(a_full_host_skips_a_workload_before_anything_is_allocated)
+{
+    struct suite_result result = suite_run(pretend_card(sizeof memory), 0, SUITE_LARGE_SIZE, 500e6);
+    assert_non_null(strstr(result.skipped, "the host's memory"));
+    assert_int_equal(allocated, 0);
 }
 
 TEST(a_failed_launch_is_no_wrong_result)
@@ -95,7 +103,7 @@ TEST(a_failed_launch_is_no_wrong_result)
     for (size_t i = 0; i < suite_count(); i++) {
         struct device *device = pretend_card(sizeof memory);
         driver.launch = (void *)fail_launch;
-        struct suite_result result = suite_run(device, i, SUITE_TEST_SIZE);
+        struct suite_result result = suite_run(device, i, SUITE_TEST_SIZE, INFINITY);
         assert_true(text_starts(result.skipped, "launch failed"));
         assert_null(result.mismatch);
         assert_int_equal(device->error, LAUNCH_FAILED);
@@ -140,5 +148,6 @@ TEST(a_sampled_check_includes_both_ends)
 
 RUN_TESTS(CASE(kernels_that_do_nothing_fail_every_workload),
           CASE(a_full_card_skips_every_workload_and_stays_usable),
+          CASE(a_full_host_skips_a_workload_before_anything_is_allocated),
           CASE(a_failed_launch_is_no_wrong_result), CASE(a_check_allows_the_tolerance_and_no_more),
           CASE(a_sampled_check_includes_both_ends))
