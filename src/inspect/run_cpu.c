@@ -2,6 +2,7 @@
 
 #include "base/map.h"
 #include "base/ranges.h"
+#include "facts/load_journal.h"
 #include "inspect/run_cpu_neighbour.h"
 #include "system/processes.h"
 #include "system/processors.h"
@@ -36,24 +37,31 @@ struct cpu_sense {
     struct sample last;
     processors first_processors;
     const char *quota;
+    const char *rank_mark; // NAME=VALUE, which only this rank's processes were started with
     double first_throttling;
     struct neighbour_search search;
 };
 
-// Parents come before their children, so long as process ids have not wrapped around.
+// Parents come before their children, so long as process ids have not wrapped around. One that is
+// missed so, or whose parent has gone, as a daemon's has, is known by its environment.
+static bool is_born_to_rank(const struct cpu_sense *own, const struct sample *sample, int64_t pid)
+{
+    struct process_times times;
+    if (!processes_read_times(sample->arena, pid, &times))
+        return false;
+    return numbers_contain(sample->members, times.parent) ||
+           numbers_contain(own->last.members, times.parent) ||
+           (own->rank_mark && (own->last.everyone.count || pid > own->start->pid) &&
+            processes_descends_from(sample->arena, pid, own->rank_mark));
+}
+
 static void find_members(const struct cpu_sense *own, struct sample *sample)
 {
-    struct arena *arena = sample->arena;
-    sample->everyone = processes_list(arena);
-    vec_each (pid, sample->everyone) {
-        struct process_times times;
+    sample->everyone = processes_list(sample->arena);
+    vec_each (pid, sample->everyone)
         if (*pid == own->start->pid || numbers_contain(own->last.members, *pid) ||
-            (!numbers_contain(own->last.everyone, *pid) &&
-             processes_read_times(arena, *pid, &times) &&
-             (numbers_contain(sample->members, times.parent) ||
-              numbers_contain(own->last.members, times.parent))))
-            vec_push(arena, &sample->members, *pid);
-    }
+            (!numbers_contain(own->last.everyone, *pid) && is_born_to_rank(own, sample, *pid)))
+            vec_push(sample->arena, &sample->members, *pid);
 }
 
 static void add_thread(struct cpu_sense *own, struct sample *sample, int64_t pid, int64_t thread,
@@ -130,10 +138,21 @@ static void attend(struct sense *sense, double now)
     sense->due = now + fmin(fmax(use->seconds / 20, shortest_pause), longest_pause);
 }
 
+static const char *find_rank_mark(struct command command)
+{
+    const strings lists[] = {command.assignments, command.words};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        vec_each (word, lists[i])
+            if (text_starts(*word, JOURNAL_VARIABLE "="))
+                return *word;
+    return NULL;
+}
+
 // Left to the watcher, so that the rank does not wait for it.
 static void begin(struct sense *sense, double now)
 {
     struct cpu_sense *own = (struct cpu_sense *)sense;
+    own->rank_mark = find_rank_mark(own->start->command);
     own->use.machine = processors_name_machine(own->arena);
     own->first_processors = processors_read(own->arena);
     own->quota = processors_find_quota(own->arena);

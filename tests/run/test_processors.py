@@ -105,6 +105,11 @@ def test_children_of_a_script_are_the_jobs_own(workload, tmp_path):
     assert use["cpu_seconds"] > 0.5
 
 
+def test_daemons_are_the_jobs_own(workload, tmp_path):
+    script = f"({workload}/plain 1 0.6 &) | cat"
+    assert watch(tmp_path, "sh", "-c", script).facts["ranks"][0]["cpu"]["cpu_seconds"] > 0.3
+
+
 def test_the_verdict_comes_first():
     lines = jobdoctor("run", "--", "sh", "-c", "exit 7").stderr.split("\n")
     assert lines[0] == "verdict: the cause is unknown"
