@@ -31,5 +31,5 @@ used_cards run_cards_list(const struct run_case *run);
 // "card 0", with its host if the job has several.
 const char *run_cards_name(const struct run_case *run, const struct used_card *used);
 
-void run_cards_judge(const struct run_case *run, used_cards cards);
+void run_cards_judge(const struct run_case *run, used_cards list);
 void run_unused_judge(const struct run_case *run);
