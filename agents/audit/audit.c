@@ -152,6 +152,7 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag)
         await_examination();
     if (journal && flag == LA_SER_ORIG && has_started && !is_mapping) {
         NOTE(ENTRY_ATTEMPT, name, object_of(cookie)->l_name, working_directory());
+        __atomic_store_n(&journal->output_room, JOURNAL_OUTPUT_ROOM, __ATOMIC_RELAXED);
         awaits_object = true;
         attempted = NULL;
     }

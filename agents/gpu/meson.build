@@ -99,6 +99,7 @@ probe_sources = gpu_records + files(
   '../../src/system/host.c',
   '../../src/system/kernel_files.c',
   '../../src/system/processes.c',
+  '../../src/system/run_socket.c',
   'interview.c',
   'journal.c',
   'main.c',

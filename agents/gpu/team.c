@@ -1,31 +1,23 @@
 #include "team.h"
 
 #include "journal.h"
+#include "system/run_socket.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 enum { TAKEN = -2, NOT_NEEDED = -1 };
 
-// Holds an abstract socket name, which is never listened on, until the result is closed.
+// Holds it until the result is closed.
 static int hold(const char *team, const char *what)
 {
-    uint64_t digest = 0;
-    for (; *what; what++)
-        digest = (digest ^ (unsigned char)*what) * 0x100000001b3;
-    struct sockaddr_un name = {.sun_family = AF_UNIX};
-    int held = team ? socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0) : NOT_NEEDED;
-    if (held < 0)
+    if (!team)
         return NOT_NEEDED;
-    snprintf(name.sun_path + 1, sizeof name.sun_path - 1, "jobdoctor-gpu %s %llx", team,
-             (unsigned long long)digest);
-    if (bind(held, (struct sockaddr *)&name, sizeof name) == 0 || errno != EADDRINUSE)
-        return held;
-    close(held);
-    return TAKEN;
+    char name[100];
+    snprintf(name, sizeof name, "jobdoctor-gpu %s", team);
+    const int held = socket_claim(name, what);
+    return held < 0 && errno == EADDRINUSE ? TAKEN : held;
 }
 
 numbers team_take_cards(struct arena *arena, const char *team, const struct driver_facts *driver)

@@ -55,6 +55,7 @@ sources += files(
   '../../src/system/processes.c',
   '../../src/system/processors.c',
   '../../src/system/run_process.c',
+  '../../src/system/run_signals.c',
   '../../src/system/run_socket.c',
 )
 libraries = [dependency('libdw', static: is_static)] + libraries
@@ -83,6 +84,7 @@ shared_module(
 )
 
 checker_sources = files(
+  '../../src/system/run_socket.c',
   'checker/accesses.c',
   'checker/arguments.c',
   'checker/basics.c',
@@ -105,6 +107,7 @@ checker_sources = files(
   'checker/python.c',
   'checker/report.c',
   'checker/requests.c',
+  'checker/roll.c',
   'checker/sites.c',
   'checker/transfers.c',
   'checker/type_calls.c',

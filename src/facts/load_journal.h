@@ -13,6 +13,7 @@ enum {
     JOURNAL_ROOM = 2 << 20,
     JOURNAL_LONGEST_TEXT = 64 << 10,
     JOURNAL_WORDS_ROOM = 16 << 10,
+    JOURNAL_OUTPUT_ROOM = 1 << 10,
     // The static TLS that a watched program's libraries may take, and that its loader is asked to
     // set aside for them. See agents/audit/static_tls.c.
     JOURNAL_TLS_ALLOWANCE = 768,
@@ -44,6 +45,9 @@ struct journal {
     bool is_examined; // so it may die
     uint64_t written, words_written; // ever; both areas are rings
     char words[JOURNAL_WORDS_ROOM];  // the end of the rank's standard error
+    // Its standard output since the last dlopen, until there is no room left.
+    int64_t output_room;
+    char output[JOURNAL_OUTPUT_ROOM];
     // An entry that begins near the end runs on into the spare part.
     char entries[JOURNAL_ROOM + sizeof(struct journal_entry) + JOURNAL_LONGEST_TEXT];
 };

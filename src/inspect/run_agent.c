@@ -52,7 +52,8 @@ void run_agent_become(struct arena *arena, const struct run_errand *errand, stri
     struct watch watch = {.start = &start,
                           .obstacle = rank_start_find_library(arena, "jobdoctor-shim.so", &shim),
                           .listener = socket_listen(start.name, SOCKET_PACKETS),
-                          .front_end = socket_connect(run_errand_socket(arena, errand))};
+                          .front_end =
+                              socket_connect(run_errand_socket(arena, errand), SOCKET_STREAM)};
     if (watch.listener < 0)
         watch.obstacle = "the agent cannot make a local socket";
     numbers kept = {0};
@@ -71,8 +72,11 @@ void run_agent_become(struct arena *arena, const struct run_errand *errand, stri
     }
 
     // The checker comes first, so that it sees each call as the program made it.
-    if (!watch.obstacle)
+    if (!watch.obstacle) {
         rank_start_prepend(arena, &start, "LD_PRELOAD", shim);
+        // The shim asks for this too, but a program's own defaults replace the shim's.
+        rank_start_prepend(arena, &start, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    }
     const struct command command =
         command_with_variable(arena, start.command, BOARD_AGENT_VARIABLE, start.name);
     strings environment = host_environment();

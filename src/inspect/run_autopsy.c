@@ -236,9 +236,12 @@ static struct loading *explain_last_words(struct inquest *inquest, const struct 
         if (!found[i].count || is_made_up_for(arena, history, attempt))
             continue;
         const char *words = journal_words(arena, inquest->reader, attempt->words_at);
+        const char *complaint = *words || i + 1 < history->attempts.count
+                                    ? words
+                                    : journal_output(arena, inquest->reader);
         bool is_tied = false;
         vec_each (fault, found[i])
-            is_tied |= last_words_tie(arena, words, attempt->name, fault) == TIE_LAST;
+            is_tied |= last_words_tie(arena, complaint, attempt->name, fault) == TIE_LAST;
         // Interpreters always say why they end. Others may say it where it is not heard.
         const bool is_last_act = i + 1 == history->attempts.count && !*words &&
                                  gave_rank_its_status(inquest) && !*attempt->opener &&

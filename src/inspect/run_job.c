@@ -105,7 +105,7 @@ static strings plan(struct session *session, const char *agent)
 
 static void read_from(struct arena *arena, struct source *source)
 {
-    char chunk[65536];
+    char chunk[16384];
     ssize_t size = read(source->file, chunk, sizeof chunk);
     if (size > 0) {
         text_put(arena, &source->text, chunk, (size_t)size);
@@ -132,7 +132,7 @@ static void listen_once(struct session *session)
     enum { SIGNALS, LISTENER, ERRORS, WATCHERS };
     struct arena *arena = session->arena;
     session->polled.count = 0;
-    vec_add(arena, &session->polled, session->job.signals, POLLIN);
+    vec_add(arena, &session->polled, session->job.signals.file, POLLIN);
     vec_add(arena, &session->polled, session->listener, POLLIN);
     vec_add(arena, &session->polled, session->errors.file, POLLIN);
     vec_each (watcher, session->watchers)
@@ -257,7 +257,7 @@ static void watch(struct session *session)
     session->meeting_since = session->absent_since = host_clock();
     while (!session->job.has_ended) {
         listen_once(session);
-        if (facts->end == RUN_ENDED && session->job.stop_signal)
+        if (facts->end == RUN_ENDED && session->job.signals.stop_signal)
             facts->end = RUN_INTERRUPTED;
         if (facts->end == RUN_ENDED)
             judge(session, host_clock());
@@ -273,11 +273,11 @@ static void watch(struct session *session)
         listen_once(session);
     // Only what a launcher's leftovers would write later is given up.
     for (int reads = 0;
-         reads < 64 && poll(&(struct pollfd){session->errors.file, POLLIN}, 1, 0) > 0; reads++)
+         reads < 256 && poll(&(struct pollfd){session->errors.file, POLLIN}, 1, 0) > 0; reads++)
         read_from(session->arena, &session->errors);
     pass_errors_on(session, true);
     facts->status = session->job.status;
-    facts->signal = session->job.stop_signal;
+    facts->signal = session->job.signals.stop_signal;
     if ((facts->absence = find_absence(session->arena, session)))
         facts->end = RUN_LACKED_AGENT;
 }
@@ -307,7 +307,7 @@ const char *run_job(struct arena *arena, const struct run_request *request, stru
     if (session->newsroom.answers.garbled)
         gaps_add(arena, &facts->gaps, "some of the ranks' last news",
                  "it was cut short on its way through the launcher");
-    job_process_release(&session->job);
+    signal_relay_close(&session->job.signals);
     if (request->checks_gpus)
         run_benchmark(arena, request, facts);
     return NULL;

@@ -279,3 +279,11 @@ const char *journal_words(struct arena *arena, const struct journal_reader *read
     }
     return text;
 }
+
+const char *journal_output(struct arena *arena, const struct journal_reader *reader)
+{
+    const int64_t room = reader->journal->output_room;
+    return room > 0 && room <= JOURNAL_OUTPUT_ROOM
+               ? text_slice(arena, reader->journal->output, (size_t)(JOURNAL_OUTPUT_ROOM - room))
+               : "";
+}

@@ -41,3 +41,5 @@ enum hardware { HARDWARE_NONE, HARDWARE_GPU, HARDWARE_NETWORK };
 // What the rank has had to do without, if the attempt failed and nothing has made up for it.
 enum hardware journal_hardware_lost(struct arena *arena, const struct journal_reader *reader,
                                     const struct load_attempt *attempt);
+// All that the rank has printed since its last dlopen, or nothing if that was much.
+const char *journal_output(struct arena *arena, const struct journal_reader *reader);

@@ -8,8 +8,6 @@
 #include "system/run_socket.h"
 
 #include <math.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
@@ -29,18 +27,15 @@ struct tracer_sense {
     gaps gaps;
 };
 
-static void admit(struct tracer_sense *tracer, int pid, int file)
+static void admit(struct tracer_sense *tracer, int pid, int connection)
 {
-    struct stat details;
     if (tracer->processes.count == MOST_PROCESSES) {
         gaps_add(tracer->arena, &tracer->gaps, "the GPU work of some processes",
                  "only a rank's first 256 that start the driver are followed");
         return;
     }
-    const struct gpu_board *board = !fstat(file, &details) && details.st_size == sizeof *board
-                                        ? mmap(NULL, sizeof *board, PROT_READ, MAP_SHARED, file, 0)
-                                        : MAP_FAILED;
-    if (board != MAP_FAILED && board->version == GPU_BOARD_VERSION)
+    const struct gpu_board *board = socket_receive_memory(connection, sizeof *board);
+    if (board && board->version == GPU_BOARD_VERSION)
         vec_add(tracer->arena, &tracer->processes, pid, board);
 }
 
@@ -48,12 +43,8 @@ static void attend(struct sense *sense, double now)
 {
     (void)now;
     for (int pid, connection; (connection = socket_accept(sense->file, &pid)) >= 0;) {
-        const int file = socket_receive_file(connection);
+        admit((struct tracer_sense *)sense, pid, connection);
         close(connection);
-        if (file >= 0) {
-            admit((struct tracer_sense *)sense, pid, file);
-            close(file);
-        }
     }
 }
 

@@ -79,18 +79,6 @@ static void report_on(const struct watcher *watcher, struct client *client,
     arena_destroy(scratch);
 }
 
-static const struct board *map_board(int file)
-{
-    struct stat details;
-    const struct board *board =
-        file >= 0 && !fstat(file, &details) && details.st_size == sizeof *board
-            ? mmap(NULL, sizeof *board, PROT_READ, MAP_SHARED, file, 0)
-            : MAP_FAILED;
-    if (file >= 0)
-        close(file);
-    return board != MAP_FAILED && board->version == BOARD_VERSION ? board : NULL;
-}
-
 static void admit(struct watcher *watcher)
 {
     const struct run_errand *errand = watcher->watch->start->errand;
@@ -103,8 +91,9 @@ static void admit(struct watcher *watcher)
     client.connection = socket_accept(watcher->watch->listener, &client.pid);
     if (client.connection < 0)
         return;
-    client.reader.board = map_board(socket_receive_file(client.connection));
-    if (!client.reader.board || send(client.connection, &orders, sizeof orders, MSG_NOSIGNAL) < 0) {
+    client.reader.board = socket_receive_memory(client.connection, sizeof(struct board));
+    if (!client.reader.board || client.reader.board->version != BOARD_VERSION ||
+        send(client.connection, &orders, sizeof orders, MSG_NOSIGNAL) < 0) {
         close(client.connection);
         return;
     }

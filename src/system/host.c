@@ -1,11 +1,11 @@
 #include "system/host.h"
 
+#include "system/run_socket.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -70,14 +70,9 @@ bool host_emulates(struct arena *arena, const char *architecture)
     return access(text_format(arena, "/proc/sys/fs/binfmt_misc/qemu-%s", architecture), F_OK) == 0;
 }
 
-// An abstract socket name leaves nothing behind. It is never listened on.
 bool host_claim(const char *name)
 {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "%s", name);
-    int claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    return claim < 0 || bind(claim, (struct sockaddr *)&address, sizeof address) == 0 ||
-           errno != EADDRINUSE;
+    return socket_claim("jobdoctor", name) >= 0 || errno != EADDRINUSE;
 }
 
 void host_limit_own_life(double seconds)

@@ -33,11 +33,25 @@ static void report_lost_mapping(int signal_number)
     _exit(2);
 }
 
+static struct {
+    int number;
+    void (*handler)(int), (*former)(int);
+} changes[] = {{SIGPIPE, SIG_IGN}, {SIGXFSZ, SIG_IGN}, {SIGBUS, report_lost_mapping}};
+
 void output_prepare(void)
 {
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    signal(SIGBUS, report_lost_mapping);
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        changes[i].former = signal(changes[i].number, changes[i].handler);
+    // Or the next descriptor would be taken for the stream. To a child it is still closed.
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_PATH | O_CLOEXEC);
+}
+
+void output_restore_signals(void)
+{
+    for (size_t i = 0; i < COUNT_OF(changes); i++)
+        signal(changes[i].number, changes[i].former);
 }
 
 bool output_is_terminal(enum stream stream)

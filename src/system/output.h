@@ -7,6 +7,8 @@ enum stream { STREAM_OUT = 1, STREAM_ERROR = 2 };
 
 // Makes a closed pipe an error to report, and a mapped file that shrinks a message.
 void output_prepare(void);
+// Before this process becomes a job.
+void output_restore_signals(void);
 
 bool output_is_terminal(enum stream stream);
 int output_write(enum stream stream, const void *bytes, size_t size);

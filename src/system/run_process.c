@@ -10,7 +10,6 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -45,8 +44,7 @@ static char *const *terminated_list(struct arena *arena, strings list)
 
 int process_become(struct arena *arena, const char *path, strings words, strings environment)
 {
-    signal(SIGPIPE, SIG_DFL);
-    signal(SIGXFSZ, SIG_DFL);
+    output_restore_signals();
     errno = ENOENT;
     if (path)
         execvpe(path, terminated_list(arena, words), terminated_list(arena, environment));
@@ -113,26 +111,14 @@ bool job_process_start(struct arena *arena, struct job_process *job, const char 
                        strings words, strings environment, bool filters_errors)
 {
     int ends[2] = {-1, -1};
-    sigset_t watched, former;
-    sigemptyset(&watched);
-    for (const int *number =
-             (const int[]){SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, 0};
-         *number; number++) {
-        struct sigaction action;
-        if (sigaction(*number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&watched, *number);
-    }
-    sigaddset(&watched, SIGCHLD);
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &watched, &former);
-    *job = (struct job_process){.signals = signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK),
-                                .former_mask = former};
+    *job = (struct job_process){0};
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (job->signals < 0 || (filters_errors && pipe2(ends, O_CLOEXEC)) || (job->pid = fork()) < 0)
+    if (!signal_relay_open(&job->signals) || (filters_errors && pipe2(ends, O_CLOEXEC)) ||
+        (job->pid = fork()) < 0)
         return false;
     if (!job->pid) {
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-        sigprocmask(SIG_SETMASK, &former, NULL);
+        signal_relay_leave(&job->signals);
         if (filters_errors)
             dup2(ends[1], STDERR_FILENO);
         _exit(process_become(arena, path, words, environment));
@@ -149,31 +135,15 @@ bool job_process_start(struct arena *arena, struct job_process *job, const char 
 
 void job_process_attend(struct job_process *job)
 {
-    struct signalfd_siginfo received;
-    while (read(job->signals, &received, sizeof received) == sizeof received) {
-        int number = (int)received.ssi_signo;
-        if (!job->stop_signal &&
-            (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT))
-            job->stop_signal = number;
-        // A terminal has already signalled the whole group, and a second Ctrl-C means more.
-        if (number != SIGCHLD && !job->has_ended &&
-            (received.ssi_code != SI_KERNEL || (number != SIGINT && number != SIGQUIT)))
-            kill(job->pid, number);
-    }
+    signal_relay_attend(&job->signals, job->has_ended ? 0 : job->pid);
     int status;
-    for (int pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
-        if (pid == job->pid) {
-            job->has_ended = true;
+    for (int pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+        if (pid != job->pid)
+            continue;
+        signal_relay_follow(&job->signals, pid, status);
+        if ((job->has_ended = WIFEXITED(status) || WIFSIGNALED(status)))
             job->status = WIFEXITED(status) ? WEXITSTATUS(status) : SIGNALLED + WTERMSIG(status);
-        }
     }
-}
-
-void job_process_release(struct job_process *job)
-{
-    job_process_attend(job);
-    close(job->signals);
-    sigprocmask(SIG_SETMASK, &job->former_mask, NULL);
 }
 
 bool job_process_has_remains(void)

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/text.h"
-
-#include <signal.h>
+#include "system/run_signals.h"
 
 struct process_status {
     bool is_alive, is_stopped;
@@ -28,10 +27,8 @@ int process_start_reporter(struct arena *arena, strings words, strings environme
 struct job_process {
     int pid, status; // as a shell reports it
     bool has_ended;
-    int signals;     // readable when job_process_attend has work
-    int errors;      // its standard error, if that is filtered; otherwise -1
-    int stop_signal; // the first that asked it to end
-    sigset_t former_mask;
+    int errors; // its standard error, if that is filtered; otherwise -1
+    struct signal_relay signals;
 };
 
 // False if it could not be started, which leaves the reason in errno.
@@ -39,7 +36,5 @@ bool job_process_start(struct arena *arena, struct job_process *job, const char 
                        strings words, strings environment, bool filters_errors);
 // Notices its end, and passes on the signals that were meant for it.
 void job_process_attend(struct job_process *job);
-// Once it has ended, lets signals act on this process as they did before.
-void job_process_release(struct job_process *job);
 // Whether it, or anything that it left behind, is still running.
 bool job_process_has_remains(void);

@@ -151,14 +151,38 @@ def test_ranks_with_different_programs(openmpi):
     assert lines_of(report.only("mpi-type-mismatch")) == marked_lines("messages.c", "int_as_float")
 
 
-def test_a_rank_without_a_checker_ends_the_wait(openmpi):
-    cases = openmpi.builder.cases("openmpi")
-    script = (
-        f"[ $OMPI_COMM_WORLD_RANK = 1 ] || unset LD_PRELOAD; exec {cases} single right slow_rank"
-    )
-    report = openmpi.run([*openmpi.launch(), "sh", "-c", script], flags="--timeout 1")
+def without_checker_on_rank_0(runner):
+    rank = "$OMPI_COMM_WORLD_RANK$PMI_RANK"
+    cases = runner.builder.cases(runner.mpi)
+    return ["sh", "-c", f"[ {rank} = 1 ] || unset LD_PRELOAD; exec {cases} single right truncation"]
+
+
+def test_a_job_runs_though_a_rank_has_no_checker(local):
+    report = local.run([*local.launch(), *without_checker_on_rank_0(local)])
+    assert (report.status, report.output, report.verdict) == (0, "finished\n", "incomplete"), report
+    assert "each was checked alone" in gaps(report)
+
+
+@pytest.mark.parametrize("mpi", ["openmpi"], indirect=True)
+def test_across_hosts_a_rank_without_a_checker_ends_the_wait(remote):
+    command = [*remote.launch(hosts="n1,n2"), *without_checker_on_rank_0(remote)]
+    command[-1] = command[-1].replace("truncation", "slow_rank")
+    report = remote.run(command, flags="--timeout 1")
     assert (report.status, report.verdict) == (3, "incomplete"), report
     assert "waited for ranks that have none" in gaps(report)
+
+
+def test_a_limit_on_file_sizes_kills_nothing(openmpi):
+    *launch, program, level, mode, name = openmpi.cases_command(["truncation"], False)
+    report = openmpi.run([*launch, "prlimit", "--fsize=4200000", program, level, mode, name])
+    assert (report.status, report.output) == (0, "finished\n"), report
+
+
+def test_a_rank_is_checked_with_its_standard_error_closed(openmpi):
+    report = openmpi.run(
+        openmpi.cases_command(["no_finalize"], False)[3:], preexec_fn=lambda: os.close(2)
+    )
+    assert (report.status, report.verdict) == (0, "ok"), report
 
 
 def test_tagged_output_carries_no_frames(remote):

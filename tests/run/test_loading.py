@@ -125,6 +125,20 @@ def test_a_failure_that_is_passed_on_is_blamed(desk, handler):
     dies_of(desk, python(TRY.format(handler, "")), "library-not-found")
 
 
+@pytest.mark.parametrize(
+    "complaint", ["puts(dlerror())", 'printf("no: %s\\n", dlerror())', "perror(dlerror())"]
+)
+def test_other_ways_to_complain(desk, complaint):
+    flags = ["-O", "-D_FORTIFY_SOURCE=2"]
+    dies_of(desk, plug_in_host(desk, f"{complaint}; return 1", *flags), "library-not-found")
+    went_on = f'{complaint}; fputs("no input\\n", stderr); return 1'
+    is_unblamed(desk, plug_in_host(desk, went_on), 1)
+
+
+def test_output_that_goes_on_is_no_complaint(desk):
+    is_unblamed(desk, plug_in_host(desk, 'puts(dlerror()); puts("it diverged"); return 1'), 1)
+
+
 def test_a_silent_death_gets_only_a_note(desk):
     report = is_unblamed(desk, plug_in_host(desk, "return 1"), 1)
     assert "nothing else ties" in words(report.only("library-not-found"))

@@ -11,6 +11,7 @@ sources += files(
 shared_module(
   'jobdoctor-tracer',
   files(
+    '../../../src/system/run_socket.c',
     '../../mpi/shim/modules.c',
     '../../mpi/shim/names.c',
     '../symbols.c',

@@ -5,18 +5,26 @@
 #include "checker/notes.h"
 #include "checker/report.h"
 #include "checker/requests.h"
+#include "checker/roll.h"
 #include "checker/transfers.h"
 
 #include <stdio.h>
 
-// Checkers may speak to each other only if it is certain that every rank has one.
-static bool is_on_every_rank(void)
+static bool is_on_one_host(void)
 {
     const char *local = getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+    const char *hosts = getenv("SLURM_STEP_NUM_NODES");
     local = local ? local : getenv("MPI_LOCALNRANKS");
-    return checker.board->size == 1 || checker.orders.coverage == COVERS_EVERY_RANK ||
-           (checker.orders.coverage == COVERS_THIS_HOST && local &&
-            strtol(local, NULL, 10) == checker.board->size);
+    return local ? strtol(local, NULL, 10) == checker.board->size
+                 : hosts && strtol(hosts, NULL, 10) == 1;
+}
+
+// Checkers may speak to each other only if it is certain that every rank has one.
+static bool is_on_every_rank(bool has_roll)
+{
+    return checker.board->size == 1 ||
+           (has_roll && is_on_one_host() ? roll_is_complete(checker.board->size)
+                                         : checker.orders.coverage == COVERS_EVERY_RANK);
 }
 
 // The first attribute of MPI_COMM_SELF is deleted last, after the program's own callbacks have
@@ -68,6 +76,7 @@ int handle_init(struct call *call)
     if (wanted < MPI_THREAD_SINGLE || wanted > MPI_THREAD_MULTIPLE)
         report_invalid(call, "%d is not a level of thread support", wanted);
     call->thread->order->makes_helpers = true;
+    const bool has_roll = roll_sign();
     board->clocks.init_began = checker_clock();
     int error = call_forward(call);
     if (!error) {
@@ -81,7 +90,7 @@ int handle_init(struct call *call)
         claims_prepare();
         overlap_prepare();
         devices_prepare();
-        checker.is_together = is_on_every_rank();
+        checker.is_together = is_on_every_rank(has_roll);
         board->phase = PHASE_MEETING;
         if (checker.is_together)
             notes_open();
@@ -98,6 +107,7 @@ int handle_init(struct call *call)
         board->phase = PHASE_RUNNING;
         report_flush();
     }
+    roll_leave();
     call->thread->order->makes_helpers = false;
     return error;
 }

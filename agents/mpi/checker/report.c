@@ -1,15 +1,15 @@
 #include "checker/report.h"
 
+#include "system/run_socket.h"
+
 #include "shim/memory_file.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 enum { FLUSH_MILLISECONDS = 3000 };
@@ -17,58 +17,25 @@ enum { FLUSH_MILLISECONDS = 3000 };
 static int agent = -1;
 static ino_t agent_inode;
 
-static bool reach_agent(const char *name)
+static void mark_version(void *board)
 {
-    struct sockaddr_un address = {AF_UNIX};
-    size_t length = strnlen(name, sizeof address.sun_path - 1);
-    struct ucred peer;
-    struct stat details;
-    memcpy(address.sun_path + 1, name, length);
-    agent = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (agent < 0 ||
-        connect(agent, (struct sockaddr *)&address,
-                (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length)) ||
-        getsockopt(agent, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) ||
-        fstat(agent, &details))
-        return false;
-    agent_inode = details.st_ino;
-    return peer.uid == geteuid();
-}
-
-static bool hand_over(int file)
-{
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(sizeof file)];
-    } control = {
-        {.cmsg_len = CMSG_LEN(sizeof file), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
-    memcpy(CMSG_DATA(&control.header), &file, sizeof file);
-    const struct msghdr message = {.msg_iov = &(struct iovec){"", 1},
-                                   .msg_iovlen = 1,
-                                   .msg_control = &control,
-                                   .msg_controllen = sizeof control};
-    return TEMP_FAILURE_RETRY(sendmsg(agent, &message, MSG_NOSIGNAL)) == 1 &&
-           TEMP_FAILURE_RETRY(recv(agent, &checker.orders, sizeof checker.orders, 0)) ==
-               sizeof checker.orders;
+    ((struct board *)board)->version = BOARD_VERSION;
 }
 
 bool report_connect(void)
 {
     const char *name = getenv(BOARD_AGENT_VARIABLE);
-    int file = name && reach_agent(name) ? memory_file_create("jobdoctor") : -1;
-    struct board *board =
-        file >= 0 && ftruncate(file, sizeof *board) == 0
-            ? mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
-            : MAP_FAILED;
-    if (board != MAP_FAILED) {
-        madvise(board, sizeof *board, MADV_DONTDUMP);
-        board->version = BOARD_VERSION;
-        checker.board = hand_over(file) ? board : NULL;
-    }
-    if (file >= 0)
-        close(file);
-    if (!checker.board && agent >= 0)
+    struct stat details;
+    agent = name ? socket_connect(name, SOCKET_PACKETS) : -1;
+    struct board *board = socket_share_memory(agent, sizeof *board, mark_version);
+    if (board && !fstat(agent, &details) &&
+        TEMP_FAILURE_RETRY(recv(agent, &checker.orders, sizeof checker.orders, 0)) ==
+            sizeof checker.orders) {
+        agent_inode = details.st_ino;
+        checker.board = board;
+    } else if (agent >= 0) {
         close(agent);
+    }
     return checker.board;
 }
 

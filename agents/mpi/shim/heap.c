@@ -30,6 +30,7 @@ static bool find_allocator(void)
     next.malloc = dlsym(RTLD_NEXT, "malloc");
     next.calloc = dlsym(RTLD_NEXT, "calloc");
     next.realloc = dlsym(RTLD_NEXT, "realloc");
+    shim_find_writers();
     __atomic_store_n(&next.free, dlsym(RTLD_NEXT, "free"), __ATOMIC_RELEASE);
     is_finding = false;
     return true;

@@ -72,6 +72,8 @@ void shim_watch_block(const void *start, void (*on_free)(const void *start));
 struct thread_order *shim_thread_order(void);
 uint64_t shim_tick(void);
 void shim_move_census(struct board_census *to);
+// Called early: a later dlsym would free the very message of dlerror that is being printed.
+void shim_find_writers(void);
 
 // Whether the file's name starts with one of the space-separated prefixes.
 bool module_is_among(const char *path, const char *prefixes);
