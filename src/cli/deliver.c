@@ -60,7 +60,8 @@ static int status_of(const struct report *report, bool is_delivered)
         (report->strict && report_count(report, SEVERITY_WARNING)))
         return STATUS_ERROR_FOUND;
     // A job that went well is not failed for what could not be checked.
-    return report->verdict == OUTCOME_INCOMPLETE && (!run || run->never_started) ? STATUS_UNANSWERED : STATUS_OK;
+    return report->verdict == OUTCOME_INCOMPLETE && (!run || run->never_started) ? STATUS_UNANSWERED
+                                                                                 : STATUS_OK;
 }
 
 int deliver_saved_report(struct arena *arena, const struct options *options, struct report *report,

@@ -58,6 +58,8 @@ static void put_tally(struct html *html, const struct report *report)
     struct arena *arena = html->arena;
     const struct run_section *run = report->run;
     strings parts = report_tally(arena, report);
+    if (report->verdict == OUTCOME_INCOMPLETE)
+        vec_insert(arena, &parts, 0, verdict_names[report->verdict]);
     if (run && run->status)
         strings_addf(arena, &parts, "the job ended with status %lld", (long long)run->status);
     if (run && run->ranks)

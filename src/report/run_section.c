@@ -19,7 +19,8 @@ const struct record_type run_section_record =
                 FIELD(run_section, ranks, FIELD_NUMBER), FIELD(run_section, calls, FIELD_NUMBER),
                 FIELD(run_section, mpi, FIELD_TEXT),
                 FIELD(run_section, messages, FIELD_RECORDS, .record = &message_record),
-                FIELD(run_section, time, FIELD_RECORD, .record = &time_section_record), FIELD(run_section, never_started, FIELD_FLAG));
+                FIELD(run_section, time, FIELD_RECORD, .record = &time_section_record),
+                FIELD(run_section, never_started, FIELD_FLAG));
 
 static void put_view(struct page *page, const char *label, const struct message_view *view,
                      bool differs)

@@ -77,8 +77,9 @@ static cycle_links link_cycle(const struct run_case *run, run_processes ranks,
     vec_each (rank, cycle) {
         const struct blockage *blockage = &blockages[*rank];
         if (blockage->culprit >= 0) // A collective that is out of step has no cycle.
-            vec_add(run->arena, &links, *rank, ranks.items[*rank]->seen.host, blockage->thread->call,
-                    run_case_where(run, blockage->thread->place), wish_of(run->arena, blockage));
+            vec_add(run->arena, &links, *rank, ranks.items[*rank]->seen.host,
+                    blockage->thread->call, run_case_where(run, blockage->thread->place),
+                    wish_of(run->arena, blockage));
     }
     return links;
 }

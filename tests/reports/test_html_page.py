@@ -76,6 +76,7 @@ def test_a_request_would_be_noticed_and_the_policy_would_stop_it(browser, tmp_pa
         ({"verdict": "incomplete"}, "incomplete: the main question went unanswered", "incomplete"),
         ({"verdict": "warning", "blame": "machine"}, "the machine is at fault", "warning"),
         ({"verdict": "error", "blame": "launch"}, "the launch is at fault", "error"),
+        ({"verdict": "incomplete", "blame": "none"}, "no fault was found", "ok"),
         ({"verdict": "ok", "blame": "unknown"}, "the cause is unknown", "incomplete"),
     ],
 )
@@ -83,6 +84,7 @@ def test_the_verdict(view, changes, title, tone):
     gap = {"what": "GPUs on n1", "why": "no NVIDIA driver"}
     page = view({**sample("check-1"), "findings": [], "not_checked": [gap], **changes})
     assert (page.each("h1"), page.each("header", "e.className")) == ([title], [tone])
+    assert ("incomplete" in page.each(".tally li")) == (changes["verdict"] == "incomplete")
     assert "1 thing not checked" in page.each(".tally li")
     assert page.each("#not-checked li") == ["GPUs on n1 no NVIDIA driver"]
 
