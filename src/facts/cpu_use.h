@@ -19,6 +19,7 @@ struct cpu_use {
     double demand;        // the time for which busy threads ran or were ready to, added up
     double lost;          // the time for which a busy thread was ready but did not run, on average
     double crowded;       // the part of that which is due to its own threads outnumbering `cpus`
+    double in_io;         // wall time in which it did not run, and waited for a disk or the like
     double throttled;     // by its control group's quota
     int64_t most_threads; // that were busy at once
     numbers cpus;         // those that its busy threads might use

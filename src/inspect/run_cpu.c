@@ -107,11 +107,13 @@ static void attend(struct sense *sense, double now)
     struct sample sample = {arena_create(), now};
     struct interval interval = {0};
     double cpu_seconds = 0;
+    bool is_in_io = false;
     find_members(own, &sample);
     vec_each (pid, sample.members) {
-        struct process_times times;
-        if (processes_read_times(sample.arena, *pid, &times))
-            cpu_seconds += times.own_seconds + times.reaped_seconds;
+        struct process_times times = {0};
+        processes_read_times(sample.arena, *pid, &times);
+        cpu_seconds += times.own_seconds + times.reaped_seconds;
+        is_in_io |= times.is_in_io;
         numbers threads = processes_list_threads(sample.arena, *pid);
         vec_each (thread, threads)
             add_thread(own, &sample, *pid, *thread, &interval);
@@ -126,6 +128,7 @@ static void attend(struct sense *sense, double now)
     use->seconds += seconds;
     use->cpu_seconds += used;
     use->running += fmin(seconds, used);
+    use->in_io += is_in_io ? fmax(0, seconds - used) : 0;
     if (interval.threads)
         add_interval(own, &interval, seconds);
     if (own->quota)

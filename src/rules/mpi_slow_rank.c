@@ -120,7 +120,7 @@ static bool has_rank(numbers ranks, paces among)
 
 // What the slowest rank did not spend on its own processor, in seconds.
 struct delays {
-    double starved, on_card;
+    double starved, in_io, on_card;
 };
 
 static struct delays delays_of(const struct run_case *run, const struct run_news *slowest)
@@ -130,8 +130,10 @@ static struct delays delays_of(const struct run_case *run, const struct run_news
         const struct cpu_use *cpu = (*rank)->cpu;
         if ((*rank)->rank != slowest->rank || !text_equal((*rank)->host, slowest->host))
             continue;
-        if (cpu)
+        if (cpu) {
             delays.starved = cpu->lost + run_cpu_stolen(cpu);
+            delays.in_io = cpu->in_io;
+        }
         if ((*rank)->gpu)
             vec_each (trace, (*rank)->gpu->processes)
                 delays.on_card += trace->waiting_seconds;
@@ -178,6 +180,12 @@ static struct diagnosis diagnose(const struct run_case *run, const struct race *
             text_format(arena, "rank %lld was ready to run, and had no processor, for %.1f s",
                         (long long)slowest->rank, delays.starved),
             "look for other work on its processors, and at how the ranks are bound"};
+    if (delays.in_io > loss.seconds / 2)
+        return (struct diagnosis){BLAME_UNKNOWN,
+                                  text_format(arena, "rank %lld waited about %.1f s for I/O",
+                                              (long long)slowest->rank, delays.in_io),
+                                  "time its reads and writes alone: either the file system is "
+                                  "slow, or that rank moves too much"};
     if (are_whole_hosts(arena, race))
         return (struct diagnosis){
             BLAME_UNKNOWN, "no rank that waits shares a host with a slow one",

@@ -24,14 +24,20 @@ static void leave_open(struct assessment *assessment, const char *what, const ch
 static void assess_processors(struct assessment *assessment)
 {
     const struct run_case *run = assessment->run;
-    double worst = -1;
+    double worst = -1, most_io = 0;
     vec_each (item, run->facts->ranks) {
         const struct cpu_use *use = (*item)->cpu;
         if (use && use->gaps.count)
             leave_open(assessment, use->gaps.items[0].what, use->gaps.items[0].why);
-        else if (use && use->seconds > 0)
+        if (use && use->seconds > 0) {
             worst = fmax(worst, (use->lost + run_cpu_stolen(use)) / use->seconds);
+            most_io = fmax(most_io, use->in_io);
+        }
     }
+    if (loss_matters(most_io / run->seconds, most_io))
+        strings_addf(run->arena, &assessment->clearance.unsettled,
+                     "a rank waited about %.1f s for I/O, and the speed of disks is not measured",
+                     most_io);
     if (worst >= 0 && !loss_matters(worst, INFINITY))
         strings_addf(run->arena, &assessment->clearance.cleared,
                      "no rank waited for a processor for more than %.0f%% of the run",

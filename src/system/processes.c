@@ -52,7 +52,8 @@ bool processes_read_times(struct arena *arena, int64_t pid, struct process_times
     *times = (struct process_times){
         strtoll(field[PARENT], NULL, 10),
         tick * (strtod(field[USER], NULL) + strtod(field[SYSTEM], NULL)),
-        tick * (strtod(field[REAPED_USER], NULL) + strtod(field[REAPED_SYSTEM], NULL))};
+        tick * (strtod(field[REAPED_USER], NULL) + strtod(field[REAPED_SYSTEM], NULL)),
+        *field[0] == 'D'};
     return true;
 }
 

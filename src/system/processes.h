@@ -6,6 +6,7 @@
 struct process_times {
     int64_t parent;
     double own_seconds, reaped_seconds; // on a processor: its threads, and children that have ended
+    bool is_in_io; // its first thread is in a wait that no signal ends, as for a disk
 };
 
 struct thread_times {

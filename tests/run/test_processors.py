@@ -165,6 +165,8 @@ FOUR_RANKS_ON_TWO = [rank(n, [0, 1], speed=0.5, others=1.5, host_cpus=2) for n i
         ({"ranks": [rank(0, [0], stolen=0.3)]}, "none", []),
         ({"ranks": [rank(0, [0, 1], 2, 0.5, throttled=10.0)]}, "launch", ["cpu-quota"]),
         ({"ranks": [rank(0, [0, 1], 2, 0.97, throttled=0.6)]}, "none", []),
+        ({"ranks": [rank(0, [0], in_io=6.0)]}, "unknown", []),
+        ({"ranks": [rank(0, [0], in_io=0.4)]}, "none", []),
         ({"ranks": [{**rank(0, [0]), "size": 2}]}, "unknown", []),
     ],
 )
