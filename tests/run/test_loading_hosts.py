@@ -123,3 +123,9 @@ def test_slurm_ends_the_step_at_the_first_death(slurm_job):
     job = slurm_job
     line = "srun --kill-on-bad-exit --export=NONE -N2 -n2 ./app"
     job.is_repaired(dies_of(job, line, "library-not-found"), "verified", 2)
+
+
+def test_a_launch_in_which_no_rank_starts(job):
+    line = f"{OPENMPI} --launch-agent {PRIVATE}/orted -x LD_LIBRARY_PATH -H n2 ./app"
+    assert dies_of(job, line, "launcher-daemon-missing")["hosts"] == ["n2"]
+    assert "slots" in words(dies_of(job, f"{OPENMPI} -H n1 -n 9 ./app", "launch-failed"))
