@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "inspect/run_last_words.h"
 #include "inspect/subject.h"
+#include "loader/python.h"
 #include "system/glob.h"
 #include "system/host.h"
 #include "system/run_process.h"
@@ -20,6 +21,7 @@ struct inquest {
     faults *faults_by_attempt;          // filled in by a replay, unless NULL
     const struct load_attempt *culprit; // the only failed attempt whose faults are kept
     bool keeps_lazy_faults;
+    bool seeks_hidden_bundle; // in the culprit, which did load
 };
 
 static bool has_failed(const struct journal_reader *reader)
@@ -100,9 +102,15 @@ static void replay(const void *context, struct process *process)
         if (is_suspect && !inquest->faults_by_attempt && attempt != inquest->culprit)
             continue;
         process->request.files = files_in_directory(process->arena, files, attempt->directory);
-        const struct opening opening = process_open(
+        const bool is_bundle = inquest->seeks_hidden_bundle && attempt == inquest->culprit;
+        struct opening opening = process_open(
             process, (struct open_request){attempt->name, find_opener(process, attempt->opener),
-                                           !inquest->opens_locally, is_suspect});
+                                           !inquest->opens_locally, is_suspect || is_bundle});
+        if (is_bundle) {
+            python_note_hidden_bundles(process, &opening);
+            vec_each (fault, opening.faults)
+                fault->weight = WEIGHT_FATAL;
+        }
         // A file that was unpacked for the run may be gone by now.
         const bool is_as_it_was = !attempt->path || opening.object->image;
         if (is_suspect && is_as_it_was && !opening.succeeds && inquest->faults_by_attempt)
@@ -171,16 +179,17 @@ static bool is_of_kernels(const struct fault *fault)
            (fault->kind == FAULT_DRIVER_TOO_OLD && !fault->name);
 }
 
-// Keeps the faults of CUDA, or the others, with the weight that the evidence gives them.
+// Keeps the faults of CUDA, or the others, with the weight that the evidence gives them. A missing
+// driver that is a needed library is both.
 static struct loading *conclude(struct arena *arena, struct loading *facts, bool is_of_cuda,
                                 enum weight weight, const char *evidence)
 {
     bool *is_kept = arena_alloc(arena, facts->faults.count + 1);
     vec_each (fault, facts->faults) {
         is_kept[fault - facts->faults.items] =
-            fault_is_of_cuda(fault) == is_of_cuda && (is_of_cuda || fault_is_fatal(fault)) &&
-            fault->kind != FAULT_PTX_ONLY && fault->kind != FAULT_CUDA_MIXED &&
-            fault->kind != FAULT_LEGACY_API &&
+            (fault_is_of_cuda(fault) == is_of_cuda || fault->kind == FAULT_DRIVER_MISSING) &&
+            (is_of_cuda || fault_is_fatal(fault)) && fault->kind != FAULT_PTX_ONLY &&
+            fault->kind != FAULT_CUDA_MIXED && fault->kind != FAULT_LEGACY_API &&
             (fault->weight != WEIGHT_REMARK || !is_of_kernels(fault));
         fault->weight = weight;
         fault->is_observed = true;
@@ -286,6 +295,26 @@ static struct loading *explain_cuda(struct inquest *inquest, const struct rank_s
                : NULL;
 }
 
+// A library that loads, and is then refused for its version, may hide the one that a wheel ships.
+static struct loading *explain_refusal(struct inquest *inquest, const struct rank_start *start)
+{
+    struct arena *arena = inquest->arena;
+    struct loading *facts = NULL;
+    inquest->seeks_hidden_bundle = true;
+    vec_each (attempt, inquest->program->history.attempts) {
+        if (facts || attempt_may_have_failed(attempt) || strchr(attempt->name, '/') ||
+            !last_words_refuse_version(arena,
+                                       journal_words(arena, inquest->reader, attempt->words_at),
+                                       library_stem(arena, attempt->name)))
+            continue;
+        inquest->culprit = attempt;
+        facts = conclude(arena, diagnose(inquest, start), false, WEIGHT_FATAL,
+                         "the job complained of that library's version, and failed");
+    }
+    inquest->seeks_hidden_bundle = false;
+    return facts;
+}
+
 static struct loading *explain_death(struct inquest *inquest, const struct rank_start *start)
 {
     struct arena *arena = inquest->arena;
@@ -296,6 +325,8 @@ static struct loading *explain_death(struct inquest *inquest, const struct rank_
         facts = explain_last_words(inquest, start);
         inquest->opens_locally = false;
     }
+    if (!facts)
+        facts = explain_refusal(inquest, start);
     const struct fault *first = facts ? facts->faults.items : NULL;
     if (program->history.has_cuda &&
         (!first || !fault_is_fatal(first) || text_equal(first->name, "libcuda.so.1"))) {

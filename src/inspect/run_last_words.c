@@ -108,6 +108,19 @@ bool last_words_blame_kernels(struct arena *arena, const char *words)
         "kernel image|KernelImage|invalid device function|no_binary|ptx|error 209|error 222");
 }
 
+bool last_words_refuse_version(struct arena *arena, const char *words, const char *stem)
+{
+    const char *name = text_after(stem, "lib");
+    strings lines = text_words(arena, words, "\r\n");
+    vec_each (line, lines)
+        if (name && strlen(name) > 3 && strcasestr(*line, name) && !shrugs(arena, *line) &&
+            has_any(
+                arena, *line,
+                "compiled with|compiled against|built against|version mismatch|version_mismatch"))
+            return true;
+    return false;
+}
+
 bool last_words_name_link_error(struct arena *arena, const char *words)
 {
     return has_any(arena, strings_join(arena, last_complaint(arena, words), "\n"),

@@ -17,3 +17,5 @@ bool last_words_blame_cuda(struct arena *arena, const char *words);
 bool last_words_blame_kernels(struct arena *arena, const char *words);
 // Such an error may come without any dlopen, when the interpreter finds no file to open.
 bool last_words_name_link_error(struct arena *arena, const char *words);
+// Whether a line says that the library with this stem, such as "libcudnn", is of the wrong version.
+bool last_words_refuse_version(struct arena *arena, const char *words, const char *stem);

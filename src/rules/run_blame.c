@@ -91,7 +91,9 @@ void run_blame_judge(const struct run_case *run, const struct clearance *clearan
     if (cause)
         vec_push(arena, evidence, cause->summary);
     else if (has_failed)
-        vec_push(arena, evidence, "the job failed, and nothing that was watched explains it");
+        vec_push(arena, evidence,
+                 "the job failed, and nothing that was watched explains it; `jobdoctor explain` "
+                 "may know a message in its log");
     else if (facts->end == RUN_INTERRUPTED)
         vec_push(arena, evidence, "the job was interrupted, and no cause had shown by then");
     if (!cause && has_failed && describe_signal(facts->status))

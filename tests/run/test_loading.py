@@ -1,6 +1,7 @@
 """Loading under `run`, on one host: what kills a job is explained, and nothing else is blamed."""
 
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -11,6 +12,7 @@ from support.fake_driver import V100, build_driver
 from support.fatbin import cuda_program
 from support.java import JAVA, compile_classes, jni_library
 from support.product import words
+from support.python import SITE, extension, make_venv
 from support.run_desk import dies_of, is_unblamed, watch
 
 LOAD = "import ctypes; ctypes.CDLL('./' + 'libplug.so').work(); print('done')"
@@ -284,3 +286,32 @@ def test_a_script_with_many_processes(desk):
     script = "for i in $(seq 300); do /bin/true; done; ./app"
     report = watch(desk, f"sh -c '{script}'")
     assert report.errors == ["library-not-found"] and report.stderr.count("ld.so") == 0, report
+
+
+def test_a_driver_that_is_a_needed_library(desk):
+    if "libcuda.so.1 " in run("/sbin/ldconfig", "-p"):
+        pytest.skip("this machine has a driver")
+    driver = build_driver(desk / "driver") / "libcuda.so.1"
+    compile_program(desk / "app", "main() { return cuInit(0); }", driver)
+    compile_library(desk / "libplug.so", "int work() { return cuInit(0); }", driver)
+    shutil.rmtree(desk / "driver")
+    dies_of(desk, "./app", "cuda-driver-missing")
+    dies_of(desk, python(LOAD), "cuda-driver-missing")
+
+
+@pytest.mark.parametrize("complaint", ["cuDNN is older than it was compiled with", "bad input"])
+def test_a_wheel_s_library_is_hidden_from_dlopen(desk, complaint):
+    """The wheel and cuDNN are stand-ins."""
+    make_venv(desk / "venv")
+    for folder, version in (desk / SITE / "nvidia/lib", 6), (desk / "system", 1):
+        compile_library(folder / "libcudnn.so.8", f"int version = {version};")
+    body = f"""void *dlopen(), *dlsym();
+        if (*(int *)dlsym(dlopen("libcudnn.so.8", 2), "version") < 6)
+            write(2, "{complaint}\\n", {len(complaint) + 1}), exit(1);"""
+    extension(desk / SITE / "flow.so", body, "-Wl,-rpath,$ORIGIN/nvidia/lib")
+    desk.env["LD_LIBRARY_PATH"] = desk / "system"
+    line = "venv/bin/python -c 'import flow; print(\"done\")'"
+    if complaint == "bad input":
+        is_unblamed(desk, line, 1)
+    else:
+        desk.is_repaired(dies_of(desk, line, "library-shadowed"))
