@@ -250,6 +250,22 @@ static void find_driver(struct process *process, struct cuda_use *use)
             ->weight = WEIGHT_FATAL;
 }
 
+// Numba, Warp and their like open the driver from code that is not followed.
+static void note_waiting_stub(struct process *process)
+{
+    const struct opening opening = process_open(
+        process, (struct open_request){driver_name, process->program, .binds_now = true});
+    struct cuda_use use = {.driver = opening.object, .stake = WEIGHT_REMARK};
+    vec_add(process->arena, &use.users, process->program);
+    const bool is_stub =
+        opening.succeeds && use.driver->image &&
+        cuda_is_stub(process->arena, process->request.files, use.driver->image, use.driver->path);
+    process_undo(process, opening);
+    if (is_stub)
+        cuda_blame_driver(process, &use, FAULT_DRIVER_STUB,
+                          "it is the toolkit's stub, so any CUDA call would fail with error 34");
+}
+
 struct cuda_use cuda_examine(struct process *process, const struct loaded *focus)
 {
     struct cuda_use use = {.stake = WEIGHT_RISK};
@@ -279,6 +295,9 @@ struct cuda_use cuda_examine(struct process *process, const struct loaded *focus
     if (use.users.count && process->runtime) {
         check_mixed_versions(process, &use);
         find_driver(process, &use);
+    } else if (process->runtime && process->request.must_run_here &&
+               text_starts(path_name(process->program->path), "python")) {
+        note_waiting_stub(process);
     }
     return use;
 }

@@ -43,7 +43,15 @@ static const char *advise_on_symbols(struct arena *arena, const struct cause *ca
 
 static const char *advise_on_version(struct arena *arena, const struct fault *fault)
 {
-    if (fault->versions.count && text_starts(fault->versions.items[0], "GLIBC_"))
+    const bool is_of_glibc =
+        fault->versions.count && text_starts(fault->versions.items[0], "GLIBC_");
+    if (is_of_glibc && fault->needed_by && strstr(fault->needed_by, "singularity.d/libs/"))
+        return text_format(
+            arena,
+            "--nv has bound the host's %s into an image that is too old for it: use an image with "
+            "a glibc as new as the host's, or take it out of nvliblist.conf",
+            path_name(fault->needed_by));
+    if (is_of_glibc)
         return text_format(arena,
                            "rebuild %s on this system or an older one, or run it in a "
                            "container; glibc cannot be swapped through a variable",

@@ -255,3 +255,22 @@ def test_toolkits_own_stub(desk, real_program):
     desk.env["LD_LIBRARY_PATH"] = desk.write("toolkit/libcuda.so.1", stub).parent
     desk.write("app", real_program)
     desk.is_broken("./app", "error 34", "cuda-stub-driver")
+
+
+def test_a_stub_that_python_code_may_open_later(python):
+    line = """python -c 'print("done")'"""
+    with_driver(python)
+    assert python.is_healthy(line).findings == []
+    python.env["LD_LIBRARY_PATH"] = build_driver(python / "cuda/stubs", init_result=34)
+    assert severities(python.is_healthy(line)) == [("note", "cuda-stub-driver")]
+
+
+def test_a_host_s_library_in_an_older_image(desk):
+    script = desk.write("versions", "GLIBC_2.99 { global: newer; };")
+    flags = ["-nostdlib", f"-Wl,--version-script={script}"]
+    newer = compile_library(desk / "host/libc.so.6", "int newer() { return 0; }", *flags)
+    bound = compile_library(desk / ".singularity.d/libs/libGLX.so.0", "int glx() { return 0; }")
+    compile_program(desk / "app", "main() { return glx(); }", bound)
+    compile_library(bound, "int glx() { return newer(); }", "-nostdlib", newer)
+    desk.env["LD_LIBRARY_PATH"] = bound.parent
+    assert "--nv" in advice(desk.is_broken("./app", "GLIBC_2.99", "version-not-found"))
