@@ -145,7 +145,11 @@ void log_case_advise(struct arena *arena, const struct log_case *fault, struct f
                              suggest_loading(arena, fault, finding);
     if (step == STEP_GPU || (step == STEP_CUDA && !has_command))
         suggest_gpu(arena, fault, finding);
-    if (step == STEP_RUN)
+    if (step == STEP_RUN && !fault->launcher && !finding->ranks.count &&
+        program_words(arena, fault))
+        suggest(arena, finding, "watch it fail; add the job's own arguments",
+                text_format(arena, "jobdoctor run -- %s", program_words(arena, fault)));
+    else if (step == STEP_RUN)
         suggest(arena, finding, "put `jobdoctor run --` before the job's own command", NULL);
     else if (step != STEP_NONE && step != STEP_GPU && (!has_command || fault->launcher))
         suggest(arena, finding,

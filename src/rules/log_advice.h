@@ -8,7 +8,7 @@
 struct log_case {
     const struct log_message *message;
     const char *names[LOG_NAME_COUNT];
-    const char *package_file; // in the site-packages of the job's Python
+    const char *package_file; // in the library folder of the job's Python
     enum log_launcher launcher;
 };
 

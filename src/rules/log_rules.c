@@ -5,6 +5,8 @@
 #include "base/ranges.h"
 #include "rules/log_advice.h"
 
+#include <stdlib.h>
+
 enum {
     MOST_QUOTES = 3,
     MOST_CONSEQUENCES = 3,
@@ -80,7 +82,11 @@ static void gather(struct trial *trial)
                 at++;
             if (at == trial->groups.count)
                 vec_add(trial->arena, &trial->groups, .weight = weight);
-            vec_push(trial->arena, &trial->groups.items[at].members, remark);
+            struct group *group = &trial->groups.items[at];
+            const bool is_more_telling = group->members.count && group->weight == weight &&
+                                         remark->query < group->members.items[0]->query;
+            vec_insert(trial->arena, &group->members, is_more_telling ? 0 : group->members.count,
+                       remark);
         }
 }
 
@@ -132,21 +138,27 @@ static const struct group *chief_cause(const struct trial *trial)
     return suspect && ended_job(trial, suspect) ? suspect : best[LOG_ENDING];
 }
 
-// The outermost frame of the traceback that ends with a remark.
-static const char *script_before(const struct log *log, const struct remark *end)
+// The outermost frame of the traceback around a remark. Of chained ones, the first starts at the
+// package that caught the exception, and only the last at the user's script.
+static const char *script_around(const struct log *log, const struct remark *cause)
 {
+    const char *first = NULL;
     vec_each (remark, log->remarks) {
         const char *script = remark->names[LOG_SCRIPT];
-        if (script && remark < end && end->line - remark->line < LONGEST_TRACEBACK)
+        if (!script || llabs(cause->line - remark->line) >= LONGEST_TRACEBACK)
+            continue;
+        if (!text_matches(script, "*-packages* *__init__.py") &&
+            (remark < cause || text_ends(script, ".py")))
             return script;
+        first = first || remark > cause ? first : script;
     }
-    return NULL;
+    return first;
 }
 
 static struct log_case case_of(const struct trial *trial, const struct group *group)
 {
     struct log_case fault = {message_of(lead(group)), .launcher = trial->log->launcher};
-    fault.names[LOG_SCRIPT] = script_before(trial->log, lead(group));
+    fault.names[LOG_SCRIPT] = script_around(trial->log, lead(group));
     vec_each (member, group->members)
         for (enum log_name name = 0; name < LOG_NAME_COUNT; name++)
             if (!fault.names[name])
@@ -154,6 +166,8 @@ static struct log_case case_of(const struct trial *trial, const struct group *gr
     vec_each (remark, trial->log->remarks) {
         const char *file =
             remark->names[LOG_SCRIPT] ? remark->names[LOG_SCRIPT] : remark->names[LOG_FILE];
+        if (!fault.package_file && weight_of(remark) == LOG_CONTEXT)
+            fault.package_file = remark->names[LOG_PATH];
         if (!fault.package_file && file && strstr(file, "/site-packages/"))
             fault.package_file = file;
         if (message_of(remark)->launcher)

@@ -137,6 +137,14 @@ def test_python_s_chained_exceptions_give_their_root(venv):
     ]
 
 
+def test_a_package_s_own_handler_is_not_taken_for_the_script(venv):
+    handler = "try:\n from . import _core\nexcept ImportError as why:\n raise OSError from why\n"
+    venv.write(f"{SITE}/fast/__init__.py", handler)
+    venv.write("train.py", "import fast\n")
+    finding = is_settled(venv, "venv/bin/python train.py", "library-not-found")
+    assert commands(finding)[0].endswith("train.py")
+
+
 def test_python_without_a_script(venv):
     finding = is_settled(venv, "venv/bin/python -c 'import fast'", "library-not-found")
     assert commands(finding)[0].endswith('-c "import fast"')
