@@ -85,6 +85,8 @@ static void add_process(struct ledger *ledger, const struct run_news *seen, doub
         row->seconds = whole;
         row->computing = timing->span + timing->setup_seconds;
     }
+    // A watcher that was killed may have told of MPI later than of the rest.
+    row->seconds = fmax(row->seconds, timing->span + timing->setup_seconds);
     row->mpi += timing->seconds + timing->setup_seconds;
     vec_each (site, timing->sites)
         if (site->seconds > 0)
