@@ -190,7 +190,9 @@ def test_tagged_output_carries_no_frames(remote):
     command.insert(1, "--tag-output" if remote.mpi == "openmpi" else "-l")
     report = remote.run(command)
     assert report.only("mpi-type-mismatch")["hosts"] == ["n1", "n2"]
-    assert re.match(r"verdict: .*\nerror\[mpi-type-mismatch]", report.stderr), report.stderr
+    # Open MPI now and then warns that it lost a race to its own child.
+    said = re.sub(r".*setpgid.*\n", "", report.stderr)
+    assert re.match(r"verdict: .*\nerror\[mpi-type-mismatch]", said), report.stderr
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=["SIGINT", "SIGTERM"])
