@@ -41,7 +41,8 @@ struct absence *absence_read(struct arena *arena, struct bytes errors, const cha
         const char *line = text_trim(arena, *whole), *host = host_in(arena, line);
         if (!absence->complaint && is_complaint(arena, line, path, open_mpi_gave_up))
             absence->complaint = line;
-        if (absence->complaint && host)
+        // srun may name the host before the host's own words arrive.
+        if (host)
             strings_add_new(arena, &absence->hosts, host);
     }
     return absence->complaint ? absence : NULL;
