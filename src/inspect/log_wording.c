@@ -56,7 +56,7 @@ static size_t quote_length(const char *at, const char *end)
 {
     if (end - at >= 3 && memcmp(at, "\xe2\x80", 2) == 0 && (at[2] & 0xf8) == 0x98)
         return 3;
-    return at < end && strchr("'\"` ", *at) != NULL;
+    return at < end && strchr("'\"`{ ", *at) != NULL;
 }
 
 static struct span unquoted(struct span span)

@@ -123,7 +123,11 @@ static bool suggest_loading(struct arena *arena, const struct log_case *fault,
     else if (program)
         suggest(arena, finding, "find the cause and a fix, in the job's own environment",
                 text_format(arena, "jobdoctor check -- %s", program));
-    if (file && quoted(arena, file) && !text_equal(file, fault->names[LOG_PROGRAM]))
+    if (file && !strpbrk(file, "/\\") && !program)
+        suggest(arena, finding,
+                text_format(arena, "give the full path of %s to `jobdoctor libs`", file), NULL);
+    else if (file && strpbrk(file, "/\\") && quoted(arena, file) &&
+             !text_equal(file, fault->names[LOG_PROGRAM]))
         suggest(arena, finding, "see what it loads, in the job's own environment",
                 text_format(arena, "jobdoctor libs %s", quoted(arena, file)));
     return finding->fixes.count;

@@ -67,7 +67,7 @@ static bool belongs(const struct group *group, const struct remark *remark)
         return false;
     if (weight_of(remark) >= LOG_ENDING || group->weight >= LOG_ENDING)
         return first->query == remark->query && group->weight == weight_of(remark);
-    return !topic || !known || text_equal(topic, known);
+    return !topic || text_equal(topic, known) || (!known && group->weight == weight_of(remark));
 }
 
 // Groups come heaviest first, and in the log's order within a weight.

@@ -67,6 +67,17 @@ def test_the_second_of_two_traces_has_the_cause():
     assert finding["locations"][0]["line"] == 4
 
 
+def test_a_command_names_only_what_the_cause_is_about():
+    log = (
+        "job: line 1: /opt/lmod: No such file or directory\njob: line 2: mpirun: command not found"
+    )
+    assert commands(cause(log, "program-not-found")) == []
+    finding = cause("Could not load library cudnn64_8.dll. Error code 126", "library-not-found")
+    assert commands(finding) == [] and "full path of cudnn64_8.dll" in finding["fixes"][0]["text"]
+    log = "Unable to load any of {libcudnn_ops.so.9.1, libcudnn_ops.so.9}"
+    assert cause(log, "library-not-found")["summary"].endswith(" libcudnn_ops.so.9.1")
+
+
 def test_an_unexplained_failure_points_at_the_exception():
     finding = cause(f"Traceback (most recent call last):\nKeyError: 3\n{ABORT}", "job-failed")
     assert "Traceback" in words(finding)
@@ -94,6 +105,7 @@ MISSING = "cannot open shared object file: No such file or directory"
         f"[1.5] [n1:7 :0] module.c:72 UCX  DEBUG ignoring 'libuct_cuda.so.0: {MISSING}'",
         "W0102 17:00:00.123456 7 loader.cc:9] libplug.so: undefined symbol: solve",
         "CUDA out of memory, retrying with half the batch",
+        "reply 7: lorem ipsum [message truncated]",
         '    raise RuntimeError("CUDA out of memory")',
         "+ grep -c 'CUDA out of memory' old.log",
     ],
