@@ -1,4 +1,4 @@
-// What goes wrong with CUDA on Windows though every DLL loads.
+// What goes wrong with CUDA on Windows though every imported DLL loads.
 #include "base/dll_names.h"
 #include "base/path.h"
 #include "loader/windows_process.h"
@@ -116,10 +116,32 @@ static void check_driver(struct windows_process *process, const struct dll *runt
     vec_push(arena, &process->base.faults, fault);
 }
 
+// cuDNN 8 opens its parts by name, and one needs zlib. Packages that can also run on the CPU ship
+// it with no parts, so an absent one is no fault.
+static void open_cudnn_parts(struct windows_process *process)
+{
+    bool has_cudnn = false;
+    vec_each (dll, process->dlls)
+        has_cudnn |= (*dll)->pe && !strcasecmp((*dll)->name, "cudnn64_8.dll");
+    const strings parts = STRINGS("cudnn_ops_infer64_8.dll", "cudnn_cnn_infer64_8.dll");
+    for (size_t i = 0; has_cudnn && i < parts.count; i++) {
+        const struct dll_opening opening =
+            windows_open(process, (struct dll_request){parts.items[i]});
+        if (opening.dll->pe)
+            windows_keep(
+                process, opening,
+                (struct fault){.weight = WEIGHT_RISK, .occasion = "the first use of cuDNN"});
+        else
+            windows_discard(process, opening);
+    }
+}
+
 void windows_check_cuda(struct windows_process *process)
 {
     struct arena *arena = process->base.arena;
     bool is_first = true;
+    if (process->base.request.must_run_here)
+        open_cudnn_parts(process);
     vec_each (item, process->dlls) {
         const struct dll *dll = *item;
         if (!dll->pe || !dll->needed_by || dll->supplier != DLL_TOOLKIT)

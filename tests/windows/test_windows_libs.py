@@ -279,3 +279,17 @@ def test_damaged_files_never_crash_the_reader(tmp_path):
         (tmp_path / f"{number}/cudart64_12.dll").write_bytes(content)
     report = diagnose("libs", tmp_path)
     assert report.json["files"] == 1501 and "library-invalid" in report.errors
+
+
+def test_a_part_that_cudnn_opens_by_name(drive):
+    def check():
+        return judge(drive, [r"C:\project\app.exe"], path=r"C:\cudnn", verb="check")
+
+    pe(drive / "project/app.exe", {"cudnn64_8.dll": ["f"]})
+    pe(drive / "cudnn/cudnn64_8.dll")
+    assert check().codes == []
+    pe(drive / "cudnn/cudnn_cnn_infer64_8.dll", {"zlibwapi.dll": ["f"]})
+    assert severities(check()) == [("library-not-found", "warning")]
+    assert "zlibwapi.dll" in check().findings[0]["summary"]
+    pe(drive / "cudnn/zlibwapi.dll")
+    assert check().codes == []
