@@ -78,6 +78,9 @@ struct copy {
     const char *misfit; // why it will not do; NULL if nothing speaks against it
 };
 
+// The detail of an invalid library that has a cure of its own.
+#define FAULT_DETAIL_STACK "it needs an executable stack, which dlopen refuses since glibc 2.41"
+
 struct fault {
     enum fault_kind kind;
     const char *name;      // what was asked for; NULL for symbols that name no library

@@ -237,6 +237,8 @@ static const char *read_segments(struct elf_layout *layout, const GElf_Ehdr *hea
     bool has_code = false, wants_interpreter = false;
     if (header->e_phentsize != gelf_fsize(layout->elf, ELF_T_PHDR, 1, EV_CURRENT))
         return "its program headers have the wrong size";
+    // x86 assumes so of a file that does not say.
+    file->needs_executable_stack = header->e_machine == EM_X86_64 || header->e_machine == EM_386;
     for (int i = 0; i < header->e_phnum; i++) {
         if (!gelf_getphdr(layout->elf, i, &segment))
             return "it is truncated or malformed: its program headers lie outside the file";
@@ -245,6 +247,8 @@ static const char *read_segments(struct elf_layout *layout, const GElf_Ehdr *hea
             has_code |= (segment.p_flags & PF_X) && segment.p_filesz > segment.p_memsz / 2;
         } else if (segment.p_type == PT_DYNAMIC) {
             dynamic = segment;
+        } else if (segment.p_type == PT_GNU_STACK) {
+            file->needs_executable_stack = segment.p_flags & PF_X;
         } else if (segment.p_type == PT_NOTE) {
             read_notes(layout, &segment, file);
         } else if (segment.p_type == PT_INTERP && !wants_interpreter) {

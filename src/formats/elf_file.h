@@ -44,6 +44,7 @@ struct elf_file {
     VEC(struct elf_need) needs;
     bool is_dynamic, is_position_dependent, is_pie;
     bool binds_now, skips_default_path, refuses_dlopen;
+    bool needs_executable_stack;
     int x86_level; // the x86-64-vN that it declares that it needs, or 0
     struct elf_symbols *symbols;
 };

@@ -22,6 +22,24 @@ static struct name read_letters(const struct launcher *launcher, const char *let
     return name;
 }
 
+// getopt takes the beginning of a name, if no other begins so.
+static const struct option_spec *complete(struct arena *arena, const struct launcher *launcher,
+                                          const char *beginning)
+{
+    const struct option_spec *found = NULL;
+    for (const struct option_spec *spec = launcher->options; spec->names; spec++) {
+        strings names = text_words(arena, spec->names, " ");
+        vec_each (name, names) {
+            if (!text_starts(*name, beginning))
+                continue;
+            if (found)
+                return NULL;
+            found = spec;
+        }
+    }
+    return found;
+}
+
 static struct name read_name(struct arena *arena, const struct launcher *launcher, const char *word)
 {
     bool is_long = word[1] == '-';
@@ -29,9 +47,10 @@ static struct name read_name(struct arena *arena, const struct launcher *launche
     if (!is_long && launcher->uses_getopt)
         return read_letters(launcher, text);
     const char *equals = launcher->takes_equals ? strchr(text, '=') : NULL;
-    struct name name = {
-        launcher_option(launcher, equals ? text_slice(arena, text, (size_t)(equals - text)) : text),
-        equals ? equals + 1 : NULL};
+    const char *stem = equals ? text_slice(arena, text, (size_t)(equals - text)) : text;
+    struct name name = {launcher_option(launcher, stem), equals ? equals + 1 : NULL};
+    if (!name.spec && launcher->uses_getopt)
+        name.spec = complete(arena, launcher, stem);
     return !name.spec && !is_long && launcher->groups_letters ? read_letters(launcher, text) : name;
 }
 

@@ -74,7 +74,7 @@ static const char *with_setting(struct arena *arena, const char *list, const cha
     strings settings = text_words(arena, list, separator), kept = {0};
     const char *name = text_slice(arena, setting, strcspn(setting, "="));
     vec_each (other, settings)
-        if (!sets(*other, name) && !text_equal(*other, "NONE"))
+        if (!sets(*other, name) && strcasecmp(*other, "NONE") != 0)
             vec_push(arena, &kept, *other);
     vec_push(arena, &kept, setting);
     return strings_join(arena, kept, separator);
@@ -99,6 +99,8 @@ static void give_slurm(struct arena *arena, struct launch_line *line, struct seg
                        const char *name)
 {
     const char *list = segment_value(segment, ROLE_EXPORT);
+    if (!list)
+        list = environment_get(line->environment, "SRUN_EXPORT_ENV");
     if (!list)
         list = environment_get(line->environment, "SLURM_EXPORT_ENV");
     if (!list || text_equal(list, "ALL"))

@@ -1,6 +1,23 @@
 #include "launch/run_line.h"
 
+#include "base/environment.h"
 #include "launch/frames.h"
+
+// Each is an option of Open MPI's --mca, or a variable.
+static bool has_setting(struct arena *arena, const struct launch_line *line, const char *names)
+{
+    const bool is_slurm = line->launcher && line->launcher->family == LAUNCHER_SLURM;
+    strings list = text_words(arena, line->launcher ? names : "", " ");
+    vec_each (name, list) {
+        const char *value = line_parameter(line, *name);
+        if (!value)
+            value = environment_get(line->environment,
+                                    is_slurm ? *name : text_format(arena, "OMPI_MCA_%s", *name));
+        if (value && *value && !text_among(value, "0 false no"))
+            return true;
+    }
+    return false;
+}
 
 enum error_route run_line_error_route(struct arena *arena, const struct launch_line *line)
 {
@@ -8,11 +25,18 @@ enum error_route run_line_error_route(struct arena *arena, const struct launch_l
         "report-pid report-uri report-events stdin continuous outfile outfile-pattern s "
         "print-rank-map i input open-mode prolog epilog task-epilog mail-type mail-user Q quiet u "
         "unbuffered";
-    enum error_route route = ERRORS_PLAIN;
+    if (has_setting(arena, line,
+                    "SRUN_OUTPUT SRUN_ERROR SLURM_STDOUTMODE SLURM_STDERRMODE "
+                    "orte_timestamp_output orte_xml_output orte_xml_file"))
+        return ERRORS_ELSEWHERE;
+    enum error_route route =
+        has_setting(arena, line, "SLURM_LABELIO orte_tag_output") ? ERRORS_TAGGED : ERRORS_PLAIN;
     vec_each (segment, line->segments) {
         vec_each (option, segment->options) {
             const char *name = option->words.items[0] + strspn(option->words.items[0], "-");
             name = text_slice(arena, name, strcspn(name, "="));
+            if (line->launcher->uses_getopt && text_starts(option->words.items[0], "-l"))
+                route = ERRORS_TAGGED; // as in -ln4
             if (option->spec->role != ROLE_OUTPUT || text_among(name, harmless))
                 continue;
             if (!text_among(name, "tag-output l label prepend-rank"))

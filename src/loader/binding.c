@@ -137,10 +137,12 @@ static void add_undefined(struct process *process, size_t first, const struct lo
         strings_add_new(process->arena, &fault->versions, version->name);
         fault->detail = "it has no symbol versions at all, so the loader aborts on an assertion";
     }
+    // musl binds late only in dlopen.
+    const bool may_wait = is_glibc ? !(bind_now && *bind_now) : process->opening.name != NULL;
     const struct symbol symbol = {import->name, version ? version->name : NULL,
                                   demangle(process->arena, import->name),
-                                  import->is_lazy && is_glibc && !object->image->elf->binds_now &&
-                                      !process->opening.binds_now && !(bind_now && *bind_now)};
+                                  import->is_lazy && may_wait && !object->image->elf->binds_now &&
+                                      !process->opening.binds_now};
     // Every user of the driver calls cuInit first, so that is the name in the crash.
     vec_insert(process->arena, &fault->symbols,
                text_equal(symbol.name, "cuInit") ? 0 : fault->symbols.count, symbol);

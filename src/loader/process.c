@@ -326,6 +326,27 @@ static struct loaded *load_opened(struct process *process, struct open_request r
     return object;
 }
 
+static void check_stack(struct process *process, size_t first_new)
+{
+    const char *tunables = environment_get(process->request.environment, "GLIBC_TUNABLES");
+    // Nothing is known of the stack of a program that is only stood in for.
+    if (!process->runtime->fixes_stack_at_start ||
+        process->program->image->elf->role != ELF_PROGRAM ||
+        (tunables && strstr(tunables, "glibc.rtld.execstack=2")))
+        return;
+    for (size_t at = 0; at < process->objects.count; at++) {
+        const struct loaded *object = process->objects.items[at];
+        if (!object->image || !object->image->elf->needs_executable_stack)
+            continue;
+        // An earlier one has made it executable, or has been reported.
+        if (at >= first_new)
+            add_fault(process, object->needed_by,
+                      (struct fault){FAULT_LIBRARY_INVALID, object->name, .path = object->path,
+                                     .detail = FAULT_DETAIL_STACK, .is_opened = object->is_opened});
+        return;
+    }
+}
+
 struct opening process_open(struct process *process, struct open_request request)
 {
     struct arena *arena = process->arena;
@@ -335,6 +356,7 @@ struct opening process_open(struct process *process, struct open_request request
     process->faults = (faults){0};
     process->opening = request;
     opening.object = load_opened(process, request);
+    check_stack(process, opening.first_object);
 
     loaded_list own = process_closure(process, opening.object);
     loaded_list scope = vec_clone(arena, process->global_scope);

@@ -138,6 +138,8 @@ static void describe_glibc(struct arena *arena, const struct files *files, struc
     runtime->libc = LIBC_GLIBC;
     runtime->lib = lib_of(runtime->default_path.items[0]);
     runtime->aborts_without_versions = mentions(content, "version->filename == NULL");
+    runtime->fixes_stack_at_start =
+        mentions(content, "glibc.rtld.execstack") && !mentions(content, "__nptl_change_stack_perm");
     describe_processor(arena, runtime, content);
     list_subfolders(arena, runtime, content);
 

@@ -23,6 +23,7 @@ struct runtime {
     strings doubtful;           // those that depend on a processor that is not this host's
     int x86_level;              // 0 if the loader does not check it
     bool aborts_without_versions;
+    bool fixes_stack_at_start; // dlopen cannot make it executable
 };
 
 const struct runtime *runtime_of(struct store *store, const struct files *files,

@@ -108,7 +108,12 @@ const char *cause_usual_advice(struct arena *arena, const struct cause *cause)
     case FAULT_LIBRARY_MISSING:
         return advise_on_missing(arena, cause);
     case FAULT_LIBRARY_INVALID:
-        return text_format(arena, "reinstall or remove %s", fault->path);
+        return text_format(
+            arena,
+            text_equal(fault->detail, FAULT_DETAIL_STACK)
+                ? "relink %s with -z noexecstack, or set GLIBC_TUNABLES=glibc.rtld.execstack=2"
+                : "reinstall or remove %s",
+            fault->path);
     case FAULT_METHOD_MISSING:
         return "use a jar and a native library from the same release";
     case FAULT_BUNDLE_HIDDEN:

@@ -177,3 +177,17 @@ def test_hydras_proxy_is_missing(cluster_job, hidden_on_n2):
     assert [(each["code"], each["hosts"]) for each in report.findings] == [
         ("launcher-daemon-missing", ["n2"])
     ]
+
+
+@pytest.mark.parametrize(
+    "mpi, options",
+    [
+        ("openmpi5", "--np=2 --mapby node --prepend-env TOKEN[:] a --fwd-environment"),
+        ("intel", "-gpath /bin"),
+    ],
+)
+def test_options_of_other_releases(cluster_job, mpi, options):
+    use_mpi(cluster_job, mpi)
+    line = f"{launch(mpi)} {options} ./app"
+    cluster_job.works(line, TWO)
+    assert not cluster_job.check(line).codes

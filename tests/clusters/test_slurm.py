@@ -43,6 +43,22 @@ def test_export_drops_the_library_path(slurm_job, option):
     assert ranks[0].token == ("hunter2-secret" if "TOKEN" in option else "")
 
 
+@pytest.mark.parametrize("way", ["SRUN_EXPORT_ENV", "SLURM_EXPORT_ENV"])
+def test_a_variable_that_limits_the_export(slurm_job, way):
+    slurm_job.env |= {"SLURM_EXPORT_ENV": "ALL", way: "none"}
+    line = f"{SRUN} ./app"
+    slurm_job.fails(line, CANNOT_LOAD)
+    finding = slurm_job.has_error(line, "library-not-found")
+    assert "--export=LD_LIBRARY_PATH " in finding["fixes"][0]["command"]
+    slurm_job.is_repaired(finding, "confirmed", ALL_HOSTS)
+
+
+def test_abbreviated_options(slurm_job):
+    slurm_job.is_healthy(
+        "srun --nodes 3 --ntasks-per-n 1 --kill-on --cpus-per-t=1 ./app", ALL_HOSTS
+    )
+
+
 def test_export_drops_the_path(slurm_job):
     (slurm_job.folder / "app").rename(slurm_job.lib / "solve")
     slurm_job.env["PATH"] = f"{slurm_job.lib}:{slurm_job.place.login['PATH']}"

@@ -11,7 +11,7 @@ from support.desk import Desk, advice, compile_library, compile_program, require
 from support.fake_driver import V100, build_driver
 from support.fatbin import cuda_program
 from support.java import JAVA, compile_classes, jni_library
-from support.product import words
+from support.product import jobdoctor, words
 from support.python import SITE, extension, make_venv
 from support.run_desk import dies_of, is_unblamed, watch
 
@@ -82,6 +82,15 @@ def test_an_undefined_symbol(desk, line):
     plug_in_host(desk)
     compile_library(desk / "libplug.so", "int work() { return absent(); }")
     assert "absent" in dies_of(desk, line, "symbol-undefined")["summary"]
+
+
+def test_a_plug_in_that_needs_an_executable_stack(desk):
+    """glibc refuses it from 2.41 on."""
+    compile_library(desk / "libplug.so", "int work() { return 0; }", "-zexecstack")
+    if subprocess.run([plug_in_host(desk)], cwd=desk.folder).returncode:
+        assert "noexecstack" in advice(dies_of(desk, "./host", "library-invalid"))
+        plug_in_host(desk, "return 1", "-zexecstack")
+    assert is_unblamed(desk, "./host").output == "done\n"
 
 
 def test_a_missing_version(desk):
@@ -315,3 +324,13 @@ def test_a_wheel_s_library_is_hidden_from_dlopen(desk, complaint):
         is_unblamed(desk, line, 1)
     else:
         desk.is_repaired(dies_of(desk, line, "library-shadowed"))
+
+
+def test_musl_binds_a_plug_in_lazily(desk):
+    require("musl-gcc")
+    source = "int absent(); int unused() { return absent(); } int work() { return 0; }"
+    run("musl-gcc", "-shared", "-fPIC", "-o", desk / "libplug.so", "-xc", "-", input=source)
+    run("musl-gcc", "-o", desk / "host", "-xc", "-", input=HOST.replace("ON_FAILURE", "return 1"))
+    assert is_unblamed(desk, "./host").output == "done\n"
+    judged = jobdoctor("libs", "--loaded-by", desk / "host", desk / "libplug.so")
+    assert "bound lazily" in judged.stdout

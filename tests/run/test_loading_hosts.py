@@ -129,3 +129,15 @@ def test_a_launch_in_which_no_rank_starts(job):
     line = f"{OPENMPI} --launch-agent {PRIVATE}/orted -x LD_LIBRARY_PATH -H n2 ./app"
     assert dies_of(job, line, "launcher-daemon-missing")["hosts"] == ["n2"]
     assert "slots" in words(dies_of(job, f"{OPENMPI} -H n1 -n 9 ./app", "launch-failed"))
+
+
+def test_an_output_file_that_a_variable_names_gets_no_frames(slurm_job):
+    slurm_job.env["SLURM_STDOUTMODE"] = "out"
+    watch(slurm_job, "srun -N2 -n2 echo done")
+    assert (slurm_job.folder / "out").read_text() == "done\n" * 2
+
+
+@pytest.mark.parametrize("options", ["-ln2", "-n2"])
+def test_labels_of_frames_are_taken_out_too(slurm_job, options):
+    slurm_job.env |= {} if "l" in options else {"SLURM_LABELIO": "1"}
+    assert watch(slurm_job, f"srun -N2 {options} true").stderr.startswith("verdict")
