@@ -121,6 +121,27 @@ static const char *read_app_file(struct reader *reader, const char *path)
     return read_segments(reader, words);
 }
 
+// Intel's -path is no search: it goes in front of any relative name. The line is rewritten so.
+static void join_folders(struct arena *arena, struct launch_line *line)
+{
+    const char *common = NULL;
+    vec_each (segment, line->segments) {
+        const char *own = NULL;
+        for (size_t i = segment->options.count; i--;) {
+            const struct launch_option option = segment->options.items[i];
+            if (option.spec->role != ROLE_SEARCH_PATH)
+                continue;
+            *(option.spec->is_local ? &own : &common) = option.values.items[0];
+            vec_remove(&segment->options, i, 1);
+        }
+        strings *words = segment->outer.count ? &segment->outer : &segment->command.words;
+        if ((own || common) && words->items[0][0] != '/') {
+            *words = vec_clone(arena, *words);
+            words->items[0] = path_join(arena, own ? own : common, words->items[0]);
+        }
+    }
+}
+
 static const char *read_launch(struct reader *reader, strings words)
 {
     struct launch_line *line = reader->line;
@@ -141,6 +162,8 @@ static const char *read_launch(struct reader *reader, strings words)
         if (!segment->command.words.count)
             return no_application;
     }
+    if (line->launcher == &intel_launcher)
+        join_folders(reader->arena, line);
     return line->segments.count ? NULL : no_application;
 }
 

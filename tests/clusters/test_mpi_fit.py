@@ -183,7 +183,7 @@ def test_hydras_proxy_is_missing(cluster_job, hidden_on_n2):
     "mpi, options",
     [
         ("openmpi5", "--np=2 --mapby node --prepend-env TOKEN[:] a --fwd-environment"),
-        ("intel", "-gpath /bin"),
+        ("intel", "-gpath ."),
     ],
 )
 def test_options_of_other_releases(cluster_job, mpi, options):
@@ -191,3 +191,10 @@ def test_options_of_other_releases(cluster_job, mpi, options):
     line = f"{launch(mpi)} {options} ./app"
     cluster_job.works(line, TWO)
     assert not cluster_job.check(line).codes
+
+
+def test_intel_puts_its_path_before_any_relative_name(cluster_job):
+    use_mpi(cluster_job, "intel")
+    line = f"{launch('intel')} -path /bin ./app"
+    cluster_job.fails(line, "execvp error")
+    assert cluster_job.check(line).codes == ["program-not-found"]
