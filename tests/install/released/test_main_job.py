@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support.installation import CROWDED, assert_all_helpers_served, build_mistake
+from support.installation import assert_all_helpers_served, build_mistake
 from support.installation import output_of, report_of
 from support.mpi import OPENMPI
 from support.product import REPOSITORY
@@ -49,7 +49,7 @@ def desk(public):
     folder = public("desk")
     tools = shutil.copytree(REPOSITORY / "tools", folder / "tools")
     hidden = ["bwrap", "--dev-bind", "/", "/", "--tmpfs", REPOSITORY, "--chdir", folder]
-    return folder, [*hidden, *(NOBODY if os.geteuid() == 0 else []), tools / "cluster", *CROWDED]
+    return folder, [*hidden, *(NOBODY if os.geteuid() == 0 else []), tools / "cluster", "env"]
 
 
 def test_the_story(jobdoctor, desk):
