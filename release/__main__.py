@@ -29,6 +29,8 @@ def pack_for_windows(build: Path, toolchain: Path, tree: Path, name: str, output
 def make(work: Path, output: Path) -> None:
     if platform.machine() != "x86_64" or not shutil.which("dpkg"):
         raise Failure("a release is made on Debian or Ubuntu for x86-64; use `meson install` here")
+    if " " in str(work):
+        raise Failure(f"conda-forge's compiler does not work in a path with a space: {work}")
     stage = work / "stage"
     toolchain = builds.toolchain(work)
     for folder in (stage, output):
