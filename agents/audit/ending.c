@@ -53,7 +53,8 @@ static void note_words(int file, const char *text, size_t size)
     if (!is_heard(file))
         return;
     if (file == STDOUT_FILENO) {
-        const int64_t room = __atomic_fetch_sub(&journal->output_room, size, __ATOMIC_RELAXED);
+        const int64_t room =
+            __atomic_fetch_sub(&journal->output_room, (int64_t)size, __ATOMIC_RELAXED);
         if (room > 0 && room <= JOURNAL_OUTPUT_ROOM && size < (size_t)room)
             memcpy(journal->output + JOURNAL_OUTPUT_ROOM - room, text, size);
         return;

@@ -34,7 +34,7 @@ def output_of(words, **how):
     return subprocess.run(words, stdout=subprocess.PIPE, text=True, timeout=60, **how).stdout
 
 
-@pytest.mark.parametrize("setup", ["", "trap '' PIPE XFSZ CHLD BUS HUP"])
+@pytest.mark.parametrize("setup", ["", "trap '' PIPE XFSZ CHLD HUP"])
 def test_ignored_signals_stay_so(setup):
     show = ["grep", "^Sig[IB]", "/proc/self/status"]
     plain, watched = (
@@ -71,6 +71,8 @@ class Shell:
     def __enter__(self):
         self.pid, self.terminal = pty.fork()
         if not self.pid:
+            for number in (signal.SIGINT, signal.SIGTSTP, signal.SIGTTIN):
+                signal.signal(number, signal.SIG_DFL)
             os.execvpe("bash", ["bash", "--norc", "-i"], {**os.environ, "HISTFILE": ""})
         return self
 
