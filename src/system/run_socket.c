@@ -1,5 +1,7 @@
 #include "system/run_socket.h"
 
+#include "system/memory_file.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -116,7 +118,7 @@ void *socket_share_memory(int connection, size_t size, void (*prepare)(void *mem
     struct rlimit limit;
     if (connection < 0 || getrlimit(RLIMIT_FSIZE, &limit) || limit.rlim_cur < size)
         return NULL;
-    const int file = memfd_create("jobdoctor", MFD_CLOEXEC);
+    const int file = memory_file_create("jobdoctor");
     if (file < 0)
         return NULL;
     void *memory = ftruncate(file, (off_t)size)

@@ -1,8 +1,6 @@
 #include "system/run_socket.h"
 #include "tracer.h"
 
-#include "shim/memory_file.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

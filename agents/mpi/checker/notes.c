@@ -1,6 +1,6 @@
 #include "checker/notes.h"
 
-#include "shim/memory_file.h"
+#include "system/memory_file.h"
 
 #include <fcntl.h>
 #include <limits.h>

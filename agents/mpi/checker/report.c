@@ -2,8 +2,6 @@
 
 #include "system/run_socket.h"
 
-#include "shim/memory_file.h"
-
 #include <errno.h>
 #include <poll.h>
 #include <stdarg.h>
