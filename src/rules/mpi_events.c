@@ -64,6 +64,14 @@ static bool add_followed_pointer(const struct run_case *run, struct run_process 
     return true;
 }
 
+static enum mpi_fault kind_of_crash(const struct run_news *seen)
+{
+    vec_each (event, seen->events)
+        if (event->fault == FAULT_MPI_DEVICE_BUFFER_TRUSTED && event->place == seen->crash->place)
+            return FAULT_MPI_DEVICE_BUFFER_UNREACHED;
+    return FAULT_MPI_CRASH;
+}
+
 static void add_ending(const struct run_case *run, struct run_process *process,
                        sighted_events *events)
 {
@@ -76,7 +84,7 @@ static void add_ending(const struct run_case *run, struct run_process *process,
         return;
     if (has_crashed && seen->crash->is_in_call && thread)
         vec_add(run->arena, events, process,
-                {FAULT_MPI_CRASH, BOARD_NOBODY, 1, seen->crash->place, 0, thread->call,
+                {kind_of_crash(seen), BOARD_NOBODY, 1, seen->crash->place, 0, thread->call,
                  text_format(run->arena, "signal %lld, at the address %#llx",
                              (long long)seen->crash->signal, (long long)seen->crash->address)});
     else if (seen->has_exited && !seen->exit_status && !seen->has_aborted &&
@@ -180,6 +188,8 @@ void mpi_events_judge(const struct run_case *run, sighted_events events)
     struct arena *arena = run->arena;
     vec_each (process, run->facts->processes) {
         vec_each (event, (*process)->seen.events) {
+            if (event->fault == FAULT_MPI_DEVICE_BUFFER_TRUSTED)
+                continue;
             struct sighted_event *sighted = vec_add(arena, &events, *process, *event);
             if (event->fault == FAULT_MPI_DEVICE_BUFFER &&
                 (*process)->seen.phase == PHASE_FINALIZED)

@@ -18,8 +18,9 @@ def send(openmpi):
     return run
 
 
-def test_it_is_the_one_cause_of_the_crash(send):
-    report = send("unaware")
+@pytest.mark.parametrize("kind", ["unaware", "boastful"])
+def test_it_is_the_one_cause_of_the_crash(send, kind):
+    report = send(kind)
     assert (report.status, report.codes) == (139, ["mpi-device-buffer"]), report
     assert lines_of(report.findings[0]) == marked_lines("device_memory.c")
 

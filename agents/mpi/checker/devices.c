@@ -127,6 +127,9 @@ void devices_check_reach(struct call *call, const char *address, bool is_written
         report_call(call, FAULT_MPI_DEVICE_BUFFER, NULL,
                     "its %s buffer is on the card, and MPIX_Query_cuda_support() returns 0",
                     is_written ? "receive" : "send");
+    else
+        report(FAULT_MPI_DEVICE_BUFFER_TRUSTED, call->site, party_here(NULL),
+               "its buffer is on the card");
 }
 
 void devices_seek_race(const struct site *site, const struct data *data, bool is_written)

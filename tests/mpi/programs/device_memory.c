@@ -1,6 +1,6 @@
 // With DRIVER defined, a stand-in for libcuda whose "device memory" faults when the host reads it,
 // and for what makes an MPI CUDA-aware. Without, a program that sends such memory.
-// KIND in the environment is aware, unaware, staged (by a tool), managed or pinned.
+// KIND in the environment is aware, unaware, boastful, staged (by a tool), managed or pinned.
 #include <mpi.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -32,7 +32,7 @@ int cuPointerGetAttribute(unsigned *value, int attribute, uintptr_t address)
 
 int MPIX_Query_cuda_support(void)
 {
-    return is("aware");
+    return is("aware") || is("boastful");
 }
 
 int MPI_Send(const void *buffer, int count, MPI_Datatype type, int to, int tag, MPI_Comm comm)
