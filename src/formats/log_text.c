@@ -66,13 +66,16 @@ static enum log_escape escape_after(enum log_escape escape, unsigned char c)
 // Dropping NULs also reads the ASCII in UTF-16 that has no mark, or was appended to other text.
 static size_t drop_codes(struct log_decoder *decoder, char *text, size_t size)
 {
-    if (!decoder->escape && !memchr(text, ESCAPE, size) && !memchr(text, 0, size))
+    if (!decoder->escape && !memchr(text, ESCAPE, size) && !memchr(text, 0, size) &&
+        !memmem(text, size, "\u00a0", 2))
         return size;
     enum log_escape escape = decoder->escape;
     char *to = text;
     for (size_t i = 0; i < size; i++) {
         const char c = text[i];
-        if (!escape && c != ESCAPE) {
+        if (!escape && c == '\xa0' && to > text && to[-1] == '\xc2') {
+            to[-1] = ' '; // a no-break space, from a web page or a mail
+        } else if (!escape && c != ESCAPE) {
             *to = c;
             to += c != 0;
         } else if (c) {

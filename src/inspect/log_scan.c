@@ -51,7 +51,7 @@ struct log_scan *log_scan_begin(struct arena *arena, log_queries queries, string
     struct log_scan *scan = arena_alloc(arena, sizeof *scan);
     scan->book = remark_book_create(arena, queries.count, environment);
     scan->sequels = arena_alloc(arena, queries.count * sizeof *scan->sequels);
-    scan->text = arena_alloc(arena, 2 * LONGEST_LINE + (size_t)LOG_TEXT_GROWTH * LOG_PIECE);
+    scan->text = arena_alloc(arena, (size_t)2 * LONGEST_LINE + (size_t)LOG_TEXT_GROWTH * LOG_PIECE);
     scan->line_number = 1;
     for (size_t i = 0; i < queries.count; i++) {
         compile_all(arena, queries.items[i].says, &scan->says);

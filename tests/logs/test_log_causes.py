@@ -1,4 +1,4 @@
-"""The table of messages, and the choice of one cause. These lines are written here, not captured."""
+"""The table of messages, and the choice of one cause. No program here prints these lines."""
 
 import ast
 import re
@@ -37,7 +37,7 @@ WATCHDOG = "[rank0]:[E102 Group.cpp:5] [Rank 0] Watchdog caught collective opera
 FULL_CARD = "[rank1]: torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
 ABORT = "MPI_ABORT was invoked on rank 1 in communicator MPI_COMM_WORLD"
 OLD_DRIVER = "a.py:1: UserWarning: CUDA initialization: The NVIDIA driver on your system is too old"
-JCUDA = """Exception in thread "main" java.lang.UnsatisfiedLinkError: Error while loading native library
+JCUDA = """Exception in thread "main" java.lang.UnsatisfiedLinkError: Error while loading
 java.lang.UnsatisfiedLinkError: no JCublas2-12.0.0-linux-x86_64 in java.library.path
 \tat java.lang.ClassLoader.loadLibrary(ClassLoader.java:1867)
 java.lang.UnsatisfiedLinkError: /tmp/libJCublas2.so: libcublas.so.12: cannot open shared object file

@@ -39,6 +39,7 @@ FORMS = {
     "syslog time": each_line("Jan  2 17:15:39 {}\n"),
     "blank lines": each_line("\n{}\n  \n\n"),
     "mail": each_line("> > {}\n> >\n"),
+    "no-break spaces": lambda log: log.replace(" ", "\u00a0"),
     "indented": each_line("    {}  \n"),
     "nuls": lambda log: "\0" * 5000 + log.replace("e", "e\0"),
     "latin-1 around": lambda log: b"caf\xe9\n" + log.encode(),
