@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from release import archives
+from release import archives, conda
 
 from support.installation import CROWDED, assert_all_helpers_served, build_mistake
 from support.installation import output_of, report_of
@@ -74,3 +74,19 @@ def test_the_manual_keeps_its_layout(installed):
     """Or the links between its pages would break."""
     for page in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*")]:
         assert (installed / "share/doc/jobdoctor" / page.relative_to(REPOSITORY)).exists()
+
+
+def test_the_helpers_call_nothing_that_the_oldest_glibc_lacks(installed):
+    """Only `./dev dist` builds against it. Today's glibc records when each function first came."""
+    oldest = int(conda.OLDEST_GLIBC.split(".")[1])
+    libraries = [output_of("cc", f"-print-file-name=lib{n}.so.6").strip() for n in ("c", "m")]
+    defined = re.findall(
+        r"(\w+)@+GLIBC_2\.(\d+)", output_of("nm", "-D", "--defined-only", *libraries)
+    )
+    newer = {name for name, _ in defined} - {name for name, at in defined if int(at) <= oldest}
+    assert "memfd_create" in newer
+    helpers = (installed / "libexec/jobdoctor").iterdir()
+    called = set(re.findall(r"(\w+)@GLIBC", output_of("nm", "-D", "--undefined-only", *helpers)))
+    # The old headers give these other names, and the old libgcc does without the last.
+    excused = r"[fl]?stat(at)?(64)?|fcntl64|__isoc23_\w+|_dl_find_object"
+    assert {name for name in called & newer if not re.fullmatch(excused, name)} == set()
