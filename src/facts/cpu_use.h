@@ -22,7 +22,7 @@ struct cpu_use {
     double in_io;         // wall time in which it did not run, and waited for a disk or the like
     double throttled;     // by its control group's quota
     int64_t most_threads; // that were busy at once
-    numbers cpus;         // those that its busy threads might use
+    numbers cpus;         // those that its busy threads might use for much of that time
     int64_t host_cpus;
     numbers busy_milliseconds; // of each of `cpus`, whoever used it
     double stolen;             // from `cpus` by the hypervisor, added up

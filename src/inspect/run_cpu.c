@@ -36,6 +36,7 @@ struct cpu_sense {
     struct cpu_use use;
     struct sample last;
     processors first_processors;
+    VEC(double) allowed; // for each processor, how long busy threads might use it
     const char *quota;
     const char *rank_mark; // NAME=VALUE, which only this rank's processes were started with
     double first_throttling;
@@ -96,8 +97,11 @@ static void add_interval(struct cpu_sense *own, const struct interval *interval,
         fmax(0, fmin(lost, seconds * (1 - (double)interval->cpus.count * seconds / demand)));
     use->most_threads =
         interval->threads > use->most_threads ? interval->threads : use->most_threads;
-    vec_append(own->arena, &use->cpus, interval->cpus);
-    numbers_sort_unique(&use->cpus);
+    vec_each (number, interval->cpus) {
+        while ((int64_t)own->allowed.count <= *number)
+            vec_push(own->arena, &own->allowed, 0);
+        own->allowed.items[*number] += seconds;
+    }
 }
 
 static void attend(struct sense *sense, double now)
@@ -179,10 +183,24 @@ static struct processor_times times_of(processors list, int64_t number)
     return (struct processor_times){0};
 }
 
+// A program may bind itself only once it has started, and hwloc visits every processor.
+static numbers list_usual_cpus(struct arena *arena, const struct cpu_sense *own)
+{
+    numbers cpus = {0};
+    double longest = 0;
+    vec_each (seconds, own->allowed)
+        longest = fmax(longest, *seconds);
+    vec_each (seconds, own->allowed)
+        if (*seconds > longest / 4)
+            vec_push(arena, &cpus, seconds - own->allowed.items);
+    return cpus;
+}
+
 static void tell(struct sense *sense, struct arena *arena, struct run_rank *news)
 {
     const struct cpu_sense *own = (struct cpu_sense *)sense;
     struct cpu_use *use = news->cpu = arena_copy(arena, &own->use, sizeof own->use);
+    use->cpus = list_usual_cpus(arena, own);
     use->host_cpus = (int64_t)own->last.processors.count;
     use->neighbour = own->search.found;
     vec_each (number, use->cpus) {

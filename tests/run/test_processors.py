@@ -39,6 +39,13 @@ def test_threads_bound_to_one_processor(workload, tmp_path):
     assert report.status == 0
 
 
+@needs_two
+def test_a_program_that_binds_itself_after_a_while(workload, tmp_path):
+    program = workload / "plain"
+    script = f"{program} 1 0.2; exec {shlex.join(ONE_CPU)} {program} 4 0.5"
+    assert watch(tmp_path, "sh", "-c", script).facts["ranks"][0]["cpu"]["cpus"] == CPUS[:1]
+
+
 def test_one_thread_bound_to_one_processor(workload, tmp_path):
     assert "cpu-binding" not in watch(tmp_path, *ONE_CPU, workload / "plain", "1", "0.7").codes
 
