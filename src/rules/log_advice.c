@@ -149,8 +149,7 @@ void log_case_advise(struct arena *arena, const struct log_case *fault, struct f
                              suggest_loading(arena, fault, finding);
     if (step == STEP_GPU || (step == STEP_CUDA && !has_command))
         suggest_gpu(arena, fault, finding);
-    if (step == STEP_RUN && !fault->launcher && !finding->ranks.count &&
-        program_words(arena, fault))
+    if (step == STEP_RUN && !fault->launcher && !fault->has_ranks && program_words(arena, fault))
         suggest(arena, finding, "watch it fail; add the job's own arguments",
                 text_format(arena, "jobdoctor run -- %s", program_words(arena, fault)));
     else if (step == STEP_RUN)

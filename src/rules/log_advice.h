@@ -10,6 +10,7 @@ struct log_case {
     const char *names[LOG_NAME_COUNT];
     const char *package_file; // in the library folder of the job's Python
     enum log_launcher launcher;
+    bool has_ranks; // so its program alone is not the job
 };
 
 // One of the message's texts, with the names filled in.

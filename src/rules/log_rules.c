@@ -170,6 +170,7 @@ static struct log_case case_of(const struct trial *trial, const struct group *gr
             fault.package_file = remark->names[LOG_PATH];
         if (!fault.package_file && file && strstr(file, "/site-packages/"))
             fault.package_file = file;
+        fault.has_ranks |= remark->ranks.count || weight_of(remark) == LOG_ENDING;
         if (message_of(remark)->launcher)
             fault.launcher = message_of(remark)->launcher;
     }

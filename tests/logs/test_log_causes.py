@@ -78,6 +78,12 @@ def test_a_command_names_only_what_the_cause_is_about():
     assert cause(log, "library-not-found")["summary"].endswith(" libcudnn_ops.so.9.1")
 
 
+def test_a_script_is_offered_to_run_only_if_it_is_the_whole_job():
+    log = 'File "/w/train.py", line 1, in <module>\nRuntimeError: CUDA out of memory\n'
+    assert commands(cause(log, "gpu-out-of-memory")) == ["jobdoctor run -- python3 /w/train.py"]
+    assert commands(cause(log + "errors.ChildFailedError:", "gpu-out-of-memory")) == []
+
+
 def test_an_unexplained_failure_points_at_the_exception():
     finding = cause(f"Traceback (most recent call last):\nKeyError: 3\n{ABORT}", "job-failed")
     assert "Traceback" in words(finding)
