@@ -18,7 +18,7 @@ from replay import Simulation
 from timing import JOBDOCTOR, REPOSITORY, Command, duration, machine, markdown_table
 from timing import peak_rss_megabytes
 
-# Makes an input of the given size in a folder, and returns a command or the words after `jobdoctor`.
+# Makes an input of some size in a folder, and returns a command or the words after `jobdoctor`.
 Maker = Callable[[Path, int], Command | list[str]]
 
 

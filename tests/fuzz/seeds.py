@@ -148,7 +148,16 @@ def reply(folder):
 
 
 def report(folder):
-    _write(folder, [path.read_bytes() for path in sorted(REPOSITORY.glob("tests/saved/*.json"))])
+    saved = [json.loads(path.read_text()) for path in sorted(REPOSITORY.glob("tests/saved/*.json"))]
+    # Pages are laid out differently for many hosts and ranks.
+    timed = next(each for each in saved if "time" in each.get("run", {}))
+    time = timed["run"]["time"]
+    rows = [time["merged"] | {"rank": rank} for rank in range(34)]
+    crowded = timed | {
+        "hosts": [f"n{number}" for number in range(66)],
+        "run": timed["run"] | {"time": time | {"ranks": rows}},
+    }
+    _write(folder, map(json.dumps, [*saved, crowded]))
 
 
 def log(folder):

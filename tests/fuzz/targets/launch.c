@@ -12,6 +12,7 @@
 #include "loader/java_arguments.h"
 
 #include <assert.h>
+#include <ctype.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -51,10 +52,24 @@ static void rewrite(struct arena *arena, const struct launch_line *line, size_t 
         spell(arena, &changed);
 }
 
+// Ranges of thousands of hosts would take nearly all of the time. A unit test has their limit.
+static bool may_name_many_hosts(struct bytes input)
+{
+    size_t brackets = 0, digits = 0;
+    for (size_t at = 0; at < input.size; at++) {
+        brackets += input.data[at] == '[';
+        digits = isdigit(input.data[at]) ? digits + 1 : 0;
+        if (brackets > 2 || (brackets && digits > 2))
+            return true;
+    }
+    return false;
+}
+
 void fuzz(struct arena *arena, struct bytes input)
 {
     if (mkdir("root", 0700) == 0)
         install_launchers();
+    const bool has_many_hosts = may_name_many_hosts(input);
     strings words = shell_split(arena, text_of_bytes(arena, take_part(arena, &input)));
     touch_strings(java_split_file(arena, input));
     touch_strings(java_split_variable(arena, text_of_bytes(arena, input)));
@@ -75,11 +90,12 @@ void fuzz(struct arena *arena, struct bytes input)
     line_needs_allocation(&line);
     vec_each (segment, line.segments) {
         touch_text(segment_directory(arena, &line, segment));
-        touch_text(ranges_of_hosts(arena, hosts_of_segment(arena, &line, segment)));
+        if (!has_many_hosts)
+            touch_text(ranges_of_hosts(arena, hosts_of_segment(arena, &line, segment)));
         const struct edit option = {EDIT_OPTION, "-Djava.library.path=", "/lib"};
         touch_strings(command_with_edit(arena, segment->command, option).words);
     }
-    if (line.launcher) {
+    if (line.launcher && !has_many_hosts) {
         run_line_error_route(arena, &line);
         rewrite(arena, &line, words.count);
     }
