@@ -22,6 +22,13 @@ struct sample {
     processors processors;
 };
 
+// One that ran, or was ready to, for much of the time between two samples.
+struct eager_thread {
+    int64_t id;
+    double ran, waited;
+};
+typedef VEC(struct eager_thread) eager_threads;
+
 // What the busy threads did between two samples.
 struct interval {
     double ran, waited;
@@ -66,7 +73,7 @@ static void find_members(const struct cpu_sense *own, struct sample *sample)
 }
 
 static void add_thread(struct cpu_sense *own, struct sample *sample, int64_t pid, int64_t thread,
-                       struct interval *interval)
+                       eager_threads *eager)
 {
     struct arena *arena = sample->arena;
     struct thread_times *now = arena_alloc(arena, sizeof *now);
@@ -77,13 +84,27 @@ static void add_thread(struct cpu_sense *own, struct sample *sample, int64_t pid
         *map_slot_bytes(own->last.arena, &own->last.threads, &thread, sizeof thread);
     const double ran = now->ran - (before ? before->ran : 0),
                  waited = now->waited - (before ? before->waited : 0);
-    if (ran < 0 || waited < 0 || ran + waited < busy_part * (sample->clock - own->last.clock))
-        return;
-    interval->ran += ran;
-    interval->waited += waited;
-    interval->threads++;
-    vec_append(arena, &interval->cpus, processors_of_thread(arena, thread));
-    numbers_sort_unique(&interval->cpus);
+    if (ran >= 0 && waited >= 0 && ran + waited >= busy_part * (sample->clock - own->last.clock))
+        vec_add(arena, eager, thread, ran, waited);
+}
+
+// On a crowded host, a thread that only wakes now and then also waits long, but runs far less.
+static struct interval sum_busy(struct arena *arena, eager_threads eager)
+{
+    struct interval interval = {0};
+    double most = 0;
+    vec_each (thread, eager)
+        most = fmax(most, thread->ran);
+    vec_each (thread, eager) {
+        if (thread->ran < most / 8)
+            continue;
+        interval.ran += thread->ran;
+        interval.waited += thread->waited;
+        interval.threads++;
+        vec_append(arena, &interval.cpus, processors_of_thread(arena, thread->id));
+        numbers_sort_unique(&interval.cpus);
+    }
+    return interval;
 }
 
 static void add_interval(struct cpu_sense *own, const struct interval *interval, double seconds)
@@ -109,7 +130,7 @@ static void attend(struct sense *sense, double now)
     struct cpu_sense *own = (struct cpu_sense *)sense;
     struct cpu_use *use = &own->use;
     struct sample sample = {arena_create(), now};
-    struct interval interval = {0};
+    eager_threads eager = {0};
     double cpu_seconds = 0;
     bool is_in_io = false;
     find_members(own, &sample);
@@ -120,13 +141,14 @@ static void attend(struct sense *sense, double now)
         is_in_io |= times.is_in_io;
         numbers threads = processes_list_threads(sample.arena, *pid);
         vec_each (thread, threads)
-            add_thread(own, &sample, *pid, *thread, &interval);
+            add_thread(own, &sample, *pid, *thread, &eager);
     }
     if (!sample.threads.entries) { // it has just ended
         arena_destroy(sample.arena);
         sense->due = now + longest_pause;
         return;
     }
+    const struct interval interval = sum_busy(sample.arena, eager);
     sample.processors = processors_read(sample.arena);
     const double seconds = now - own->last.clock, used = fmax(0, cpu_seconds - use->cpu_seconds);
     use->seconds += seconds;
