@@ -23,9 +23,9 @@ def test_saved_report_of_over_a_gibibyte(tmp_path):
     assert done.returncode == 2 and "larger than 1 GiB" in done.stderr
 
 
-@pytest.mark.parametrize("count, is_refused", [(4, False), (12, True)])
-def test_folders_that_an_archive_only_implies(tmp_path, count, is_refused):
-    jar = write_archive(tmp_path / "a.jar", {f"{n}/{'d/' * 1900}x": "" for n in range(count)})
+@pytest.mark.parametrize("depth, is_refused", [(100, False), (1900, True)])
+def test_folders_that_an_archive_only_implies(tmp_path, depth, is_refused):
+    jar = write_archive(tmp_path / "a.jar", {f"{n}/{'d/' * depth}x": "" for n in range(12)})
     done = jobdoctor("libs", jar)
     assert (done.returncode, "32 MiB of names" in done.stderr) == (2 * is_refused, is_refused)
 
