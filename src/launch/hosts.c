@@ -41,7 +41,9 @@ static void expand_name(struct arena *arena, const char *name, strings *hosts, s
         vec_each (range, ranges) {
             char *end;
             unsigned long first = strtoul(*range, &end, 10),
-                          last = *end == '-' ? strtoul(end + 1, NULL, 10) : first;
+                          last = *end == '-' && isdigit((unsigned char)end[1])
+                                     ? strtoul(end + 1, NULL, 10)
+                                     : first;
             for (; first <= last && *spent < MOST_EXPANDED_BYTES; first++) {
                 strings_addf(arena, &pending, "%.*s%0*lu%s", (int)(open - text), text,
                              (int)(end - *range), first, close + 1);

@@ -80,6 +80,7 @@ TEST(a_count_of_ranks_beyond_the_limit_is_damage)
 TEST(a_host_list_expands_only_so_far)
 {
     assert_int_equal(hosts_expand(arena, "r[1-128]n[0001-1024]").count, 131072);
+    assert_int_equal(hosts_expand(arena, "n[1--3]").count, 1);
     const char *list = text_format(arena, "n[1-99999999999]%0100000d,m[1-99999999999]", 0);
     assert_in_range(hosts_expand(arena, list).count, 1, 200);
 }
