@@ -47,6 +47,7 @@ def build(folder, mpi):
     checker = [
         *AGENTS.glob("mpi/checker/*.c"),
         AGENTS / "mpi/shim/names.c",
+        REPOSITORY / "src/system/run_socket.c",
         "-DHASH_NAME=hash_plain",
     ]
     run(compiler, *LIBRARY, "-o", helpers / f"jobdoctor-{mpi}.so", *checker, *aliases)
