@@ -30,9 +30,10 @@ static struct operation *choose(struct batch *batch, struct handle *handle,
         handle->object = operation = operation->next;
     if (handle->references == 1)
         return operation;
+    // A match among some of them proves nothing: the variable may have been used again since.
+    const int searched = handle->references <= MOST_SIBLINGS_SEARCHED ? handle->references : 0;
     struct operation *sibling = operation;
-    for (int i = 0; i < handle->references && i < MOST_SIBLINGS_SEARCHED;
-         i++, sibling = sibling->next)
+    for (int i = 0; i < searched; i++, sibling = sibling->next)
         if (sibling->address == address && !sibling->user && !matches++)
             match = sibling;
     // A binding converts handles in variables of its own.
@@ -70,21 +71,33 @@ static void put_back(struct operation *operation)
     transfer_await(operation_shown(operation), NULL);
 }
 
+// From the newest backwards, so that a long ring is not walked again for each call.
+static void settle_twins(const struct call *call, struct handle *handle)
+{
+    struct operation *operation = handle->object;
+    for (int left = handle->unsettled; left;) {
+        operation = operation->previous;
+        left -= !operation->is_settled;
+        if (operation->is_settled || (operation->user && operation->user != call))
+            continue;
+        operation->is_settled = true;
+        handle->unsettled--;
+        if (operation->kind != OPERATION_RECEIVE)
+            operation_finish(operation, (struct ending){call->site});
+    }
+}
+
 // If it is not known which of some twins a call means, all are checked now, while all are pending.
 static void settle_doubts(const struct batch *batch, bool ends_all)
 {
     const struct handle *settled = NULL;
     for (int i = 0; i < batch->count && batch->has_doubts; i++) {
-        struct operation *operation = batch->operations[i];
-        const struct handle *handle = operation ? operation->handle : NULL;
+        struct handle *handle = batch->operations[i] ? batch->operations[i]->handle : NULL;
         if (!handle || handle == settled || handle->references == 1 ||
             (ends_all && handle->in_use == handle->references))
             continue;
         settled = handle;
-        for (int n = 0; n < handle->references; n++, operation = operation->next)
-            if (operation->kind != OPERATION_RECEIVE &&
-                (!operation->user || operation->user == batch->call))
-                operation_finish(operation, (struct ending){batch->call->site});
+        settle_twins(batch->call, handle);
     }
 }
 

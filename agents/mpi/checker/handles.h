@@ -10,7 +10,8 @@ struct handle {
     int references; // MPI may give out one handle many times; 0 once it is freed
     const struct site *made, *freed;
     bool is_committed;
-    int in_use; // of a request's references, those that a call is completing
+    int in_use;    // of a request's references, those that a call is completing
+    int unsettled; // and those that no doubt has settled yet
     void *object;
     struct handle *next;
 };

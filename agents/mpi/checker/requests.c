@@ -147,6 +147,8 @@ static void tie(struct operation *operation, const MPI_Request *request)
     handle->object = oldest;
     operation->handle = handle;
     operation->address = request;
+    operation->is_settled = false;
+    handle->unsettled++;
 }
 
 static void untie(struct operation *operation)
@@ -156,6 +158,7 @@ static void untie(struct operation *operation)
     operation->next->previous = operation->previous;
     if (handle->object == operation)
         handle->object = operation->next;
+    handle->unsettled -= !operation->is_settled;
     if (!--handle->references)
         handle_remove(handle);
 }

@@ -26,6 +26,7 @@ struct operation {
     struct handle *handle;
     const MPI_Request *address;
     const struct call *user;
+    bool is_settled; // checked early, because a call may have meant it or a twin
     struct hold holds[2];
     struct passage passage;
 };
