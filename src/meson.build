@@ -145,6 +145,7 @@ sources += windows_model + files('system/windows_host.c')
 
 # What reads a job's log, on any system.
 log_reader = files(
+  'formats/folded_line.c',
   'formats/log_text.c',
   'formats/phrase_search.c',
   'inspect/log_prefix.c',

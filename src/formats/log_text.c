@@ -67,7 +67,7 @@ static enum log_escape escape_after(enum log_escape escape, unsigned char c)
 static size_t drop_codes(struct log_decoder *decoder, char *text, size_t size)
 {
     if (!decoder->escape && !memchr(text, ESCAPE, size) && !memchr(text, 0, size) &&
-        !memmem(text, size, "\u00a0", 2))
+        !memchr(text, 0xa0, size))
         return size;
     enum log_escape escape = decoder->escape;
     char *to = text;

@@ -47,6 +47,8 @@ static size_t time_length(const char *at)
 {
     if (isdigit((unsigned char)*at))
         return strspn(at, "0123456789-+:.,/TZ");
+    if (!isupper((unsigned char)*at))
+        return 0;
     char word[4] = "";
     memcpy(word, at, strnlen(at, 3));
     return text_among(word, "Mon Tue Wed Thu Fri Sat Sun Jan Feb Mar Apr May Jun Jul Aug Sep Oct "
@@ -63,7 +65,7 @@ static const char *read_shape(const struct shape *shape, const char *at, struct 
     read.launcher = read.launcher ? read.launcher : shape->launcher;
     for (const char *item = shape->text; *item; item++) {
         size_t length = *at == *item;
-        if (text_starts(item, "NCCL")) {
+        if (item[0] == 'N' && item[1] == 'C') { // NCCL, which holds no number
             at = text_after(at, item);
             break;
         }
@@ -97,7 +99,8 @@ struct log_prefix log_prefix_read(const char *line, const char *message)
     for (const char *at = line; at && (at += strspn(at, " \t>|]")) < message;) {
         const char *next = NULL;
         for (size_t i = 0; !next && i < COUNT_OF(shapes); i++)
-            next = read_shape(&shapes[i], at, &prefix);
+            if (*shapes[i].text == *at || isupper((unsigned char)*shapes[i].text))
+                next = read_shape(&shapes[i], at, &prefix);
         at = next;
     }
     return prefix;

@@ -49,12 +49,15 @@ static const char *without_secrets(const struct remark_book *book, const char *t
     return end ? text_format(arena, "%.*s//...%s", (int)(login - text), text, end) : text;
 }
 
-static bool has_word(struct span span, const char *word)
+// Before the message or, with `or_after`, anywhere outside it.
+static bool has_word(const struct log_line *line, const char *word, bool or_after)
 {
-    for (const char *at = span.start; at < span.end; at++)
-        if (*at == *word && text_starts(at, word) && strlen(word) <= (size_t)(span.end - at))
-            return true;
-    return false;
+    if (!folded_line_may_have(line->lower, word))
+        return false;
+    const char *lower = line->lower->text, *first = strstr(lower, word);
+    const struct span message = line->match.whole;
+    return first && (first + strlen(word) - lower <= message.start - line->text ||
+                     (or_after && strstr(lower + (message.end - line->text), word)));
 }
 
 // glog's stamp for a warning or information: "W0102 17:00" or "[I102 17:00".
@@ -80,17 +83,16 @@ static bool is_aside(const struct log_line *line)
     static const char *const after[] = {"ignored",    "ignoring",   "falling back",
                                         "fall back",  "retrying",   "skipping",
                                         "continuing", "will retry", "trying again"};
-    const struct span head = {line->lower, line->lower + (line->match.whole.start - line->text)};
-    const char *tail = line->lower + (line->match.whole.end - line->text);
-    if (has_word(head, "nccl warn")) // its word for an error
+    if (has_word(line, "nccl warn", false)) // its word for an error
         return false;
     for (size_t i = 0; i < COUNT_OF(before); i++)
-        if (has_word(head, before[i]))
+        if (has_word(line, before[i], false))
             return true;
     for (size_t i = 0; i < COUNT_OF(after); i++)
-        if (strstr(tail, after[i]) || has_word(head, after[i]))
+        if (has_word(line, after[i], true))
             return true;
-    return has_mild_stamp(head);
+    const char *lower = line->lower->text;
+    return has_mild_stamp((struct span){lower, lower + (line->match.whole.start - line->text)});
 }
 
 static void add_host(struct arena *arena, struct remark_entry *entry, struct span name)

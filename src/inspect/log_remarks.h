@@ -6,7 +6,8 @@
 struct log_line {
     int64_t number;
     int64_t worded_lines; // those up to it that are not blank
-    const char *text, *lower;
+    const char *text;
+    const struct folded_line *lower;
     struct log_prefix prefix;
     const struct wording *wording;
     struct wording_match match;

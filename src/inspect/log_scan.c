@@ -36,7 +36,8 @@ struct log_scan {
         int lines_left;
     } open;
 
-    char line[LONGEST_LINE + LONGEST_RUN_ON + 2], lower[LONGEST_LINE + LONGEST_RUN_ON + 2];
+    char line[LONGEST_LINE + LONGEST_RUN_ON + 2];
+    struct folded_line lower;
 };
 
 static void compile_all(struct arena *arena, const char *texts, wordings *list)
@@ -52,6 +53,7 @@ struct log_scan *log_scan_begin(struct arena *arena, log_queries queries, string
     scan->book = remark_book_create(arena, queries.count, environment);
     scan->sequels = arena_alloc(arena, queries.count * sizeof *scan->sequels);
     scan->text = arena_alloc(arena, (size_t)2 * LONGEST_LINE + (size_t)LOG_TEXT_GROWTH * LOG_PIECE);
+    scan->lower.text = arena_alloc(arena, sizeof scan->line);
     scan->line_number = 1;
     for (size_t i = 0; i < queries.count; i++) {
         compile_all(arena, queries.items[i].says, &scan->says);
@@ -137,11 +139,10 @@ static void take_line(struct log_scan *scan, struct span span, bool runs_on, str
         memcpy(scan->line + length, next.start, span_length(next));
         length += span_length(next);
     }
-    for (size_t i = 0; i < length; i++)
-        scan->lower[i] = (char)(scan->line[i] | ((unsigned char)(scan->line[i] - 'A') < 26) << 5);
-    scan->line[length] = scan->lower[length] = 0;
+    scan->line[length] = 0;
+    folded_line_set(&scan->lower, scan->line, length);
     line->text = scan->line;
-    line->lower = scan->lower;
+    line->lower = &scan->lower;
 }
 
 static bool matches(const struct wording *wording, struct log_line *line)

@@ -166,10 +166,14 @@ static bool match_from(struct attempt *attempt, size_t index, const char *from)
     return false;
 }
 
-bool wording_match(const struct wording *wording, const char *line, const char *lower,
+bool wording_match(const struct wording *wording, const char *line, const struct folded_line *lower,
                    struct wording_match *match)
 {
-    struct attempt attempt = {wording, line, lower, match, MOST_TRIES * MOST_WORDING_PARTS};
+    // Wordings that start alike are told apart by their ends.
+    for (size_t i = wording->count; i--;)
+        if (!folded_line_may_have(lower, wording->parts[i].literal))
+            return false;
+    struct attempt attempt = {wording, line, lower->text, match, MOST_TRIES * MOST_WORDING_PARTS};
     memset(match->names, 0, sizeof match->names);
     return match_from(&attempt, 0, line);
 }

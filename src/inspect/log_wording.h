@@ -5,6 +5,7 @@
 #pragma once
 
 #include "facts/log.h"
+#include "formats/folded_line.h"
 
 enum { MOST_WORDING_PARTS = 8 };
 
@@ -30,7 +31,7 @@ struct wording_match {
 
 struct wording wording_compile(struct arena *arena, const char *text);
 // `lower` is `line` in lower case. The spans lie in `line`.
-bool wording_match(const struct wording *wording, const char *line, const char *lower,
+bool wording_match(const struct wording *wording, const char *line, const struct folded_line *lower,
                    struct wording_match *match);
 // The literals and names as the line has them, and nothing else of it.
 const char *wording_quote(struct arena *arena, const struct wording *wording,

@@ -74,9 +74,9 @@ void html_put_ranges(struct html *html, const char *ranges)
     if (cut)
         html_put(html, "<details class=\"ranges\"><summary><code>%s,&hellip;</code></summary>",
                  text_slice(html->arena, ranges, (size_t)(cut - ranges)));
-    html_put(html, "<code class=\"whole\">%s</code>", ranges);
-    if (cut)
-        html_put(html, "</details>");
+    html_put(html, "<code class=\"whole\">");
+    put_text(html, ranges);
+    html_put(html, cut ? "</code></details>" : "</code>");
 }
 
 double html_percent(double part, double whole)
