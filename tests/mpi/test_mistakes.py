@@ -161,6 +161,12 @@ def test_correct_twins_with_threads(local):
     assert_clean(local.cases(*twins, wrong=False, level="multiple"))
 
 
+def test_requests_that_share_a_handle(local):
+    alone = ["requests_swapped", "request_variable_reused_among_many", "requests_shuffled"]
+    assert_clean(local.cases(*alone, wrong=False))
+    assert_clean(local.cases("requests_shuffled_in_threads", wrong=False, level="multiple"))
+
+
 def test_a_pointer_that_is_overwritten_stays_a_note(openmpi):
     report = openmpi.cases("pointer_followed", wrong=False)
     assert (report.status, report.only("mpi-pointer-sent")["severity"]) == (0, "note")

@@ -37,7 +37,7 @@ static struct operation *choose(struct batch *batch, struct handle *handle,
         if (sibling->address == address && !sibling->user && !matches++)
             match = sibling;
     // A binding converts handles in variables of its own.
-    batch->has_doubts |= matches != 1 || batch->call->site->is_bound;
+    batch->has_doubts |= matches != 1 || match->is_settled || batch->call->site->is_bound;
     return match ? match : operation;
 }
 
@@ -87,17 +87,30 @@ static void settle_twins(const struct call *call, struct handle *handle)
     }
 }
 
-// If it is not known which of some twins a call means, all are checked now, while all are pending.
+// Equal handles may have changed places unseen, so even a match leaves any twin's buffer free.
+static void release_twins(const struct call *call, const struct handle *handle)
+{
+    struct operation *operation = handle->object;
+    for (int i = 0; i < handle->references; i++, operation = operation->next)
+        if (operation->kind != OPERATION_RECEIVE && (!operation->user || operation->user == call))
+            for (int side = 0; side < 2; side++)
+                hold_end(&operation->holds[side], call->site);
+}
+
+// If a call may mean any of some twins, all are checked now, while all are pending.
 static void settle_doubts(const struct batch *batch, bool ends_all)
 {
     const struct handle *settled = NULL;
-    for (int i = 0; i < batch->count && batch->has_doubts; i++) {
+    for (int i = 0; i < batch->count; i++) {
         struct handle *handle = batch->operations[i] ? batch->operations[i]->handle : NULL;
         if (!handle || handle == settled || handle->references == 1 ||
             (ends_all && handle->in_use == handle->references))
             continue;
         settled = handle;
-        settle_twins(batch->call, handle);
+        if (batch->has_doubts)
+            settle_twins(batch->call, handle);
+        else
+            release_twins(batch->call, handle);
     }
 }
 

@@ -263,28 +263,3 @@ CASE(writes_to_its_streams)
         fprintf(stderr, "line %d @jobdoctor\n", i);
     fputs("no newline @", stderr);
 }
-
-// Small sends are complete at birth, and MPI gives all of their requests one handle.
-CASE(request_variable_reused_among_many)
-{
-    enum { SENDS = 200 };
-    int values[SENDS] = {0};
-    MPI_Request requests[SENDS], variable;
-    for (int i = 0; rank == 0 && i < SENDS; i++) {
-        const bool is_at_an_end = i == 0 || i == SENDS - 1;
-        MPI_Isend(&values[i], 1, MPI_INT, 1, 0, WORLD, is_at_an_end ? &variable : &requests[i]);
-        if (i == 0)
-            requests[0] = variable;
-        // The receiver keeps up, so that no send has to queue.
-        MPI_Recv(NULL, 0, MPI_INT, 1, 1, WORLD, IGNORE);
-    }
-    for (int i = 0; rank == 1 && i < SENDS; i++) {
-        MPI_Recv(&values[i], 1, MPI_INT, 0, 0, WORLD, IGNORE);
-        MPI_Send(NULL, 0, MPI_INT, 0, 1, WORLD);
-    }
-    if (rank == 0) {
-        MPI_Wait(&variable, IGNORE);
-        values[SENDS - 1] = 1;
-        MPI_Waitall(SENDS - 1, requests, MPI_STATUSES_IGNORE);
-    }
-}
