@@ -26,6 +26,7 @@ SURVIVED = [
     Case("payload_damaged", "error", "payload-corrupt", "checksum"),
     Case("receives_overlap", "error", "buffer-overlap", "writes a buffer that a pending MPI_Irecv"),
     Case("columns_overlap", "error", "buffer-overlap", "reads a buffer that a pending MPI_Irecv"),
+    Case("started_into_pending_buffer", "error", "buffer-overlap", "MPI_Start uses memory"),
     Case("wildcard_race", "note", "wildcard-race", "could have taken"),
     Case("pointer_sent", "note", "pointer-sent", "at byte 8"),
     Case("heap_buffer_too_small", "error", "buffer-too-small", "40 bytes.* allocated with 36"),

@@ -172,11 +172,20 @@ bool buffer_read(struct call *call, const struct side *side, int64_t repeats, en
 {
     if (!read_alone(call, side, repeats, side->count * repeats, use, data))
         return false;
+    // A persistent request gets its buffer only when it is started.
+    if (call_is(call, IS_PERSISTENT))
+        return true;
     if (newest && data_bytes(data))
         check_against_holds(call, data, use);
-    if (!call_is(call, IS_PERSISTENT))
-        devices_check_race(call->site, data, use != USE_READ);
+    devices_check_race(call->site, data, use != USE_READ);
     return true;
+}
+
+void buffer_start(struct call *call, const struct data *data, enum use use)
+{
+    if (newest && is_sampled(call->site->calls) && data_bytes(data))
+        check_against_holds(call, data, use);
+    devices_check_race(call->site, data, use != USE_READ);
 }
 
 void hold_begin(struct hold *hold, const struct site *site, const struct data *data, enum use use,

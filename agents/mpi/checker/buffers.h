@@ -16,6 +16,8 @@ bool buffer_read(struct call *call, const struct side *side, int64_t repeats, en
 // The same, for a buffer of which MPI uses only some parts: the first `leading` elements, and the
 // last.
 bool buffer_fits(struct call *call, const struct side *side, int64_t leading, enum use use);
+// What `buffer_read` leaves until a persistent request is started.
+void buffer_start(struct call *call, const struct data *data, enum use use);
 // Within one call.
 void buffers_check_apart(struct call *call, const struct data *sent, const struct data *received);
 

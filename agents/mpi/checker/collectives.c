@@ -78,7 +78,7 @@ static void read_broadcast(struct reading *reading)
     if (!buffer_read(call, &call->send, 1, reading->is_root ? USE_READ : USE_WRITTEN, data))
         return;
     reading->terms.signature = signature_of(data->type, data->count);
-    if (reading->is_root)
+    if (reading->is_root && !call_is(call, IS_PERSISTENT))
         payload_seek_pointers(call->site, data);
 }
 

@@ -1,5 +1,4 @@
 // The calls that take requests: wait, test, start, cancel and free.
-#include "checker/devices.h"
 #include "checker/handles.h"
 #include "checker/report.h"
 #include "checker/requests.h"
@@ -273,10 +272,11 @@ int handle_complete(struct call *call)
     return error;
 }
 
-static void start_again(const struct call *call, struct operation *operation)
+static void start_again(struct call *call, struct operation *operation)
 {
     if (operation->data.type)
-        devices_check_race(call->site, &operation->data, operation->kind == OPERATION_RECEIVE);
+        buffer_start(call, &operation->data,
+                     operation->kind == OPERATION_SEND ? USE_READ : USE_CAPACITY);
     operation_start(operation, true);
 }
 

@@ -206,6 +206,28 @@ CASE(requests_asked_about_together)
 #endif
 }
 
+// A persistent request gets its buffer only when it is started.
+CASE(persistent_prepared_early)
+{
+    int value = 0, total;
+    MPI_Request first, later[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    MPI_Irecv(&value, 1, MPI_INT, PREVIOUS, 0, WORLD, &first);
+    MPI_Send_init(&value, 1, MPI_INT, NEXT, 1, WORLD, &later[0]);
+#if MPI_VERSION >= 4
+    MPI_Bcast_init(&value, 1, MPI_INT, 0, WORLD, MPI_INFO_NULL, &later[1]);
+#endif
+    MPI_Send(&rank, 1, MPI_INT, NEXT, 0, WORLD);
+    MPI_Wait(&first, IGNORE);
+    MPI_Irecv(&total, 1, MPI_INT, PREVIOUS, 1, WORLD, &first);
+    for (int i = 0; i < 2 && later[i] != MPI_REQUEST_NULL; i++) {
+        MPI_Start(&later[i]);
+        MPI_Wait(&later[i], IGNORE);
+        MPI_Request_free(&later[i]);
+    }
+    MPI_Wait(&first, IGNORE);
+    EXPECT(total == (PREVIOUS + size - 1) % size);
+}
+
 // What only the root needs may be anything elsewhere.
 CASE(insignificant_arguments)
 {

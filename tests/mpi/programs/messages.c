@@ -141,6 +141,21 @@ CASE(receives_overlap)
     }
 }
 
+CASE(started_into_pending_buffer)
+{
+    int values[2] = {0};
+    MPI_Request requests[2];
+    for (int i = 0; i < 2 && rank == 0; i++)
+        MPI_Send(values, 1, MPI_INT, 1, i, WORLD);
+    if (rank == 1) {
+        MPI_Recv_init(values + !wrong, 1, MPI_INT, 0, 1, WORLD, &requests[1]);
+        MPI_Irecv(values, 1, MPI_INT, 0, 0, WORLD, &requests[0]); // here
+        MPI_Start(&requests[1]);                                  // here
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+        MPI_Request_free(&requests[1]);
+    }
+}
+
 CASE(columns_overlap)
 {
     double grid[6][6] = {{0}};
