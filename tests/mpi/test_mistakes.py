@@ -80,8 +80,11 @@ DEADLOCKS = [
     Case("exposure_never_completed", "error", "deadlock", "rank 1 to post or complete"),
     Case("released_by_thread", "error", "deadlock", "MPI_Recv", "multiple"),
 ]
-HEALTHY = re.findall(r"^CASE\((\w+)\)", (PROGRAMS / "healthy.c").read_text(), re.M)
 THREE_HOSTS = {"ranks": 3, "hosts": "n1,n2,n3"}
+
+
+def cases_in(file):
+    return re.findall(r"^CASE\((\w+)\)", (PROGRAMS / file).read_text(), re.M)
 
 
 def names(cases):
@@ -121,7 +124,7 @@ def single_threaded_twins():
     cases = SURVIVED + SURVIVED_MISMATCHES + FATAL + DEADLOCKS
     twins = [case.name for case in cases if case.level == "single"]
     twins.remove("pointer_followed")  # Its twin still sends the pointer.
-    return twins + ["objects_leaked"] + HEALTHY
+    return twins + ["objects_leaked"] + cases_in("healthy.c")
 
 
 @pytest.mark.parametrize("cases", [SURVIVED, SURVIVED_MISMATCHES], ids=["various", "mismatches"])
@@ -155,6 +158,11 @@ def test_each_kind_of_leak_is_a_warning(local):
 
 def test_correct_twins(local):
     assert_clean(local.cases(*single_threaded_twins(), wrong=False))
+
+
+@pytest.mark.parametrize("name", cases_in("callbacks.c"))
+def test_callbacks(local, name):
+    assert_clean(local.cases(name, wrong=False))
 
 
 def test_correct_twins_with_threads(local):

@@ -17,7 +17,8 @@ enum {
     IS_LARGE = 1 << 8,
     IS_PERSISTENT = 1 << 9,
     IS_POLL = 1 << 10,
-    IS_ANYTIME = 1 << 11
+    IS_ANYTIME = 1 << 11,
+    CALLS_BACK = 1 << 12 // it runs attributes' callbacks, and makes no MPI calls of its own
 };
 enum { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_BUFFERED };
 enum { EXCHANGE_IN_PLACE = 1 };

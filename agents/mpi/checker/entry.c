@@ -242,9 +242,8 @@ static bool is_the_programs(const struct call *call)
         return false;
     if (call->site->origin != ORIGIN_LIBRARY)
         return true;
-    // A callback that ends by freeing something returns straight into the library.
-    return outer && call->function->handle == handle_free &&
-           (outer->function->handle == handle_free || outer->invocation->id == ID_Finalize);
+    // A callback's last call may return straight into the library.
+    return outer && call_is(outer, CALLS_BACK);
 }
 
 static void show(struct thread *thread, struct call *call)
