@@ -246,13 +246,26 @@ static bool is_the_programs(const struct call *call)
     return outer && call_is(outer, CALLS_BACK);
 }
 
-static void show(struct thread *thread, struct call *call)
+static void show(struct thread *thread, struct call *call, int site)
 {
     thread->call = call;
     thread->shown->progress++;
     thread->shown->is_in_call = call;
     if (call)
-        thread->shown->site = call->site->number;
+        thread->shown->site = site;
+}
+
+// An error handler may leave by an exception or a longjmp, and the call's frame is then gone.
+static void forget_if_abandoned(struct thread *thread, const struct invocation *next)
+{
+    const struct call *last = thread->call;
+    if ((uintptr_t)last > (uintptr_t)next && last->thread == thread &&
+        last->site == site_numbered(thread->shown->site) &&
+        last->function == &functions[last->site->function])
+        return;
+    show(thread, NULL, 0);
+    thread->shown->wait = WAIT_UNKNOWN;
+    calls_in_progress--;
 }
 
 static struct site *site_behind_mpi4py(const struct call *call)
@@ -269,6 +282,8 @@ static int check_call(struct invocation *invocation)
     struct thread *thread = self && self->is_direct ? NULL : checker_enter();
     if (!thread)
         return invocation_forward(invocation);
+    if (thread->call)
+        forget_if_abandoned(thread, invocation);
     struct call call = {invocation, &functions[invocation->id], thread, site_of_caller(invocation),
                         thread->call};
     if (!is_the_programs(&call)) {
@@ -282,12 +297,13 @@ static int check_call(struct invocation *invocation)
     int is_counted =
         !call.outer && invocation->id != ID_Comm_rank && invocation->id != ID_Comm_size;
     calls_in_progress += is_counted;
-    show(thread, &call);
+    const int outer_site = thread->shown->site;
+    show(thread, &call, call.site->number);
     if (checker.is_behind && invocation->id != ID_Send)
         messages_catch_up();
     int error = check_phase(&call) && arguments_read(&call) ? call.function->handle(&call)
                                                             : call_forward(&call);
-    show(thread, call.outer);
+    show(thread, call.outer, outer_site);
     calls_in_progress -= is_counted;
     checker_leave(thread);
     return error;

@@ -1,5 +1,7 @@
-// Correct programs whose callbacks call MPI.
+// Correct programs whose callbacks call MPI, or never return to it.
 #include "cases.h"
+
+#include <setjmp.h>
 
 // An optimised function that ends in a call jumps to it, so MPI seems to be the caller.
 #define OPTIMISED __attribute__((optimize("O2")))
@@ -95,4 +97,40 @@ CASE(completed_at_the_end)
     attach(MPI_COMM_SELF, complete, &request);
     MPI_Win_create(&memory, sizeof memory, 1, MPI_INFO_NULL, WORLD, &window);
     attach(MPI_COMM_SELF, free_window, &window);
+}
+
+static jmp_buf way_out;
+
+static void jump_out(MPI_File *file, int *error, ...)
+{
+    (void)file, (void)error;
+    longjmp(way_out, 1);
+}
+
+static void exchange_deeper(int depth)
+{
+    volatile char filler[256];
+    int value = rank;
+    for (size_t i = 0; i < sizeof filler; i++)
+        filler[i] = -1;
+    if (depth)
+        exchange_deeper(depth - 1);
+    MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, WORLD);
+    EXPECT(value == size - 1);
+}
+
+// As a handler that throws does in C++.
+CASE(handler_never_returns)
+{
+    MPI_Errhandler handler;
+    MPI_File file;
+    MPI_File_create_errhandler(jump_out, &handler);
+    MPI_File_set_errhandler(MPI_FILE_NULL, handler);
+    for (volatile int depth = 0; depth <= 16; depth += 16) {
+        if (!setjmp(way_out))
+            MPI_File_open(MPI_COMM_SELF, "absent", MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+        exchange_deeper(depth);
+    }
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
+    MPI_Errhandler_free(&handler);
 }
