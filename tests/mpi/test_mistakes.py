@@ -165,6 +165,13 @@ def test_callbacks(local, name):
     assert_clean(local.cases(name, wrong=False))
 
 
+@pytest.mark.parametrize("synchronous", [False, True], ids=["buffered", "synchronous"])
+def test_serving_whoever_comes_first_needs_no_buffering(local, synchronous):
+    report = local.cases(*cases_in("choices.c"), wrong=synchronous, ranks=3)
+    assert (report.status, report.output) == (0, "finished\n"), report
+    assert set(report.codes) <= {"mpi-wildcard-race"}, report
+
+
 def test_correct_twins_with_threads(local):
     twins = [case.name for case in FATAL if case.level != "single"] + ["threads_share_a_tag"]
     assert_clean(local.cases(*twins, wrong=False, level="multiple"))

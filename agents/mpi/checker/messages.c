@@ -15,8 +15,9 @@ struct arrival {
     struct board_transfer *shown;
     struct data data;
     int source, tag, wanted_tag; // the source is a rank of MPI_COMM_WORLD; any may be BOARD_ANY
-    bool is_complete, is_wildcard, was_probed;
+    bool is_complete, is_wildcard;
     int64_t posted_step, waited_step, bytes;
+    int64_t open_since; // how early it could have been posted, if the order of messages chose it
     uint64_t checksum;
     struct board_message *listed;
 };
@@ -30,6 +31,11 @@ static struct {
     const struct arrival *arrival;
     double sent_at;
 } latest;
+// The latest receive that took whatever had come.
+static struct {
+    int source;
+    int64_t open_since, signal;
+} choice;
 
 void messages_prepare(void)
 {
@@ -57,6 +63,19 @@ void messages_take_note(int from, const struct note *note)
     }
 }
 
+// With less buffering a wildcard or a poll might have found another message first. So might the
+// receives that fetch the rest from the same sender, until this rank next speaks.
+static int64_t open_since(const struct arrival *arrival)
+{
+    const struct comm *comm = arrival->comm;
+    const int other_ranks = comm->peer_count - !comm->is_inter;
+    if ((arrival->is_wildcard && other_ranks > 1) || comm->was_probed)
+        return comm->first_wildcard_step;
+    return arrival->source == choice.source && checker.last_signal == choice.signal
+               ? choice.open_since
+               : 0;
+}
+
 struct arrival *arrival_expect(const struct site *site, struct comm *comm, int source, int tag)
 {
     if (!comm_is_shared(comm) || source == MPI_PROC_NULL)
@@ -77,7 +96,7 @@ struct arrival *arrival_expect(const struct site *site, struct comm *comm, int s
         transfer_begin(TRANSFER_RECEIVE, site, comm->id, arrival->source, tag, checker.step, 0);
     if (arrival->is_wildcard && !comm->first_wildcard_step)
         comm->first_wildcard_step = checker.step;
-    arrival->was_probed = comm->was_probed;
+    arrival->open_since = open_since(arrival);
     comm->was_probed = false;
     comm->references++;
     *(last ? &last->next : &first) = arrival;
@@ -206,16 +225,12 @@ static void check_race(const struct arrival *arrival, const struct note *note)
                                       arrival->source, arrival->wanted_tag, arrival->posted_step};
 }
 
-// With less buffering a wildcard might have matched otherwise, so it is given every chance.
+// A receive that might have come sooner is given every chance.
 static void trace(const struct arrival *arrival, const struct note *note)
 {
-    const struct comm *comm = arrival->comm;
-    bool is_open = (arrival->is_wildcard && comm->peer_count > 2) || arrival->was_probed;
-    int64_t step = is_open && comm->first_wildcard_step < arrival->posted_step
-                       ? comm->first_wildcard_step
-                       : arrival->posted_step;
+    int64_t step = arrival->open_since ? arrival->open_since : arrival->posted_step;
     report_link(LINK_MESSAGE, step, arrival->source, note->step, arrival->site->place);
-    if (arrival->waited_step && !is_open)
+    if (arrival->waited_step && !arrival->open_since)
         report_link(LINK_RECEIVED, arrival->waited_step, arrival->source, note->step,
                     arrival->site->place);
 }
@@ -304,6 +319,10 @@ static bool record_outcome(struct arrival *arrival, const MPI_Status *status, bo
     arrival->bytes = many;
     arrival->checksum = payload_checksum(&arrival->data, many);
     arrival->waited_step = waited ? ++checker.step : 0;
+    if (arrival->open_since || !waited)
+        choice = (typeof(choice)){arrival->source,
+                                  arrival->open_since ? arrival->open_since : arrival->posted_step,
+                                  checker.last_signal};
     arrival->shown->is_done = true;
     arrival->shown->waiter = 0;
     if (checker.orders.message_limit)
