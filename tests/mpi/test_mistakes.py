@@ -172,6 +172,15 @@ def test_serving_whoever_comes_first_needs_no_buffering(local, synchronous):
     assert set(report.codes) <= {"mpi-wildcard-race"}, report
 
 
+def test_a_session_is_not_held_to_the_rules_of_mpi_init(local):
+    if local.mpi != "mpich":
+        pytest.skip("Open MPI 4 has no sessions")
+    program = local.builder.build("session", "mpicc.mpich", "-pthread", "session.c")
+    report = local.run([*local.launch(), program])
+    assert (report.status, report.output, report.findings) == (0, "2\n" * 2, []), report
+    assert {"leaks", "the thread level"} <= {gap["what"] for gap in report.json["not_checked"]}
+
+
 def test_correct_twins_with_threads(local):
     twins = [case.name for case in FATAL if case.level != "single"] + ["threads_share_a_tag"]
     assert_clean(local.cases(*twins, wrong=False, level="multiple"))

@@ -207,7 +207,9 @@ static void check_thread(struct call *call)
     // Queries are answered from memory by every MPI, and logging code makes them everywhere.
     if (call->invocation->id == ID_Comm_rank || call->invocation->id == ID_Comm_size)
         return;
-    if (!is_main && (checker.level < MPI_THREAD_SERIALIZED || is_finalize))
+    if (checker.open_sessions && (is_main || !is_finalize))
+        report_gap("the thread level", "a session has one of its own");
+    else if (!is_main && (checker.level < MPI_THREAD_SERIALIZED || is_finalize))
         report_call(call, FAULT_MPI_THREAD_LEVEL, checker.init_site,
                     "the level is MPI_THREAD_%s, and the caller is not the thread that "
                     "initialised MPI",

@@ -120,8 +120,12 @@ int handle_finalize(struct call *call)
     int error = call_forward(call);
     checker.board->clocks.finalize_ended = checker_clock();
     checker.board->phase = PHASE_FINALIZED;
-    requests_report_leaks();
-    handles_report_leaks();
+    if (checker.open_sessions) {
+        report_gap("leaks", "a session outlived MPI_Finalize");
+    } else {
+        requests_report_leaks();
+        handles_report_leaks();
+    }
     report_flush();
     return error;
 }
@@ -135,12 +139,18 @@ int handle_abort(struct call *call)
 
 int handle_unmodelled(struct call *call)
 {
-    enum function_id id = call->invocation->id;
     checker.has_unmodelled = true;
-    checker.has_session |= id == ID_Session_init;
-    report_gap(id == ID_File_open      ? "MPI-IO"
-               : id == ID_Session_init ? "MPI sessions"
-                                       : call->function->name,
+    report_gap(call->invocation->id == ID_File_open ? "MPI-IO" : call->function->name,
                "it is not modelled");
     return call_forward(call);
+}
+
+int handle_session(struct call *call)
+{
+    checker.has_unmodelled = checker.has_session = true;
+    report_gap("MPI sessions", "it is not modelled");
+    int error = call_forward(call);
+    if (!error)
+        checker.open_sessions += call->invocation->id == ID_Session_init ? 1 : -1;
+    return error;
 }
