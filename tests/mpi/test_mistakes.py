@@ -181,6 +181,15 @@ def test_a_session_is_not_held_to_the_rules_of_mpi_init(local):
     assert {"leaks", "the thread level"} <= {gap["what"] for gap in report.json["not_checked"]}
 
 
+@pytest.mark.parametrize("hint, codes", [("true", []), ("false", ["mpi-payload-corrupt"])])
+def test_messages_may_overtake_only_if_the_program_allows_it(local, hint, codes):
+    compiler, shared = f"mpicc.{local.mpi}", ["-shared", "-fPIC", "-DLIBRARY"]
+    library = local.builder.build(f"overtaking.{local.mpi}.so", compiler, *shared, "overtaking.c")
+    program = local.builder.build(f"overtaking.{local.mpi}", compiler, "overtaking.c", library)
+    report = local.run([*local.launch(), program, hint])
+    assert (report.output, report.codes) == ("2 1\n", codes), report
+
+
 def test_correct_twins_with_threads(local):
     twins = [case.name for case in FATAL if case.level != "single"] + ["threads_share_a_tag"]
     assert_clean(local.cases(*twins, wrong=False, level="multiple"))

@@ -62,6 +62,19 @@ static bool read_made(struct call *call, int index, enum handle_kind kind)
     return check_pointer(call, index);
 }
 
+// Copies of a communicator may inherit the hint, so it is taken to hold for all.
+static void read_hints(MPI_Info hints)
+{
+    char value[8] = "";
+    int is_given = false;
+    if (hints && hints != MPI_INFO_NULL)
+        PMPI_Info_get(hints, "mpi_assert_allow_overtaking", sizeof value - 1, value, &is_given);
+    if (!is_given || !strcmp(value, "false"))
+        return;
+    checker.allows_overtaking = true;
+    report_gap("reliance on buffering", "the program lets messages overtake each other");
+}
+
 // The arguments that the frequent calls do not have.
 static bool read_rare(struct call *call, int index, char letter)
 {
@@ -100,6 +113,9 @@ static bool read_rare(struct call *call, int index, char letter)
     case 'L':
     case 'Z':
         return check_array(call, index, letter);
+    case 'i':
+        read_hints((MPI_Info)value);
+        return true;
     case 'p':
         return check_pointer(call, index);
     case 'C':

@@ -114,8 +114,9 @@ struct checker {
     bool is_together;    // every rank has a checker, and they are in touch
     bool has_unmodelled; // handles may exist that were made out of sight
     bool has_session;
-    int open_sessions; // each has its own thread level, and objects that outlive MPI_Finalize
-    bool is_behind;    // a message has been received and not yet checked
+    int open_sessions;      // each has its own thread level, and objects that outlive MPI_Finalize
+    bool allows_overtaking; // the program has said so of some communicator
+    bool is_behind;         // a message has been received and not yet checked
     int64_t main_thread;
     struct site *init_site, *finalize_site;
     int tag_limit;

@@ -199,11 +199,12 @@ static bool reconsider(const struct arrival *arrival, const struct note *note, e
 {
     const double patience = 0.05;
     double deadline = 0;
-    bool is_threaded = checker.board->allows_threads || note->flags & IS_THREADED;
+    bool may_overtake =
+        checker.allows_overtaking || checker.board->allows_threads || note->flags & IS_THREADED;
     const struct kept_note *was = *before;
     notes_collect(arrival->source);
     do {
-        if (is_threaded)
+        if (may_overtake)
             seek_better_note(arrival, before);
     } while (*before == was && !report_is_repeat(fault, arrival->site, note->place) &&
              notes_await(arrival->source, &deadline, patience));
@@ -263,7 +264,7 @@ static void pair(struct arrival *arrival)
         report_pair(fault, arrival, source, note);
     if (arrival->is_wildcard || arrival->comm->wildcard.site)
         check_race(arrival, note);
-    if (note->flags & IS_TRACED)
+    if (note->flags & IS_TRACED && !checker.allows_overtaking)
         trace(arrival, note);
     if (note->step > peer_shown(source)->received_step)
         peer_shown(source)->received_step = note->step;
