@@ -245,7 +245,12 @@ static bool is_the_programs(const struct call *call)
     if (call->site->origin != ORIGIN_LIBRARY)
         return true;
     // A callback's last call may return straight into the library.
-    return outer && call_is(outer, CALLS_BACK);
+    if (!outer || call_is(outer, CALLS_BACK))
+        return outer;
+    // So may a generalised request's, but there MPI-IO makes calls too.
+    return call->function->handle == handle_free &&
+           (outer->function->handle == handle_complete ||
+            outer->function->handle == handle_request_free);
 }
 
 static void show(struct thread *thread, struct call *call, int site)

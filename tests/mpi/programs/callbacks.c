@@ -99,6 +99,33 @@ CASE(completed_at_the_end)
     attach(MPI_COMM_SELF, free_window, &window);
 }
 
+static int describe(void *state, MPI_Status *status)
+{
+    (void)state;
+    return MPI_Status_set_cancelled(status, false);
+}
+
+static OPTIMISED int release(void *type)
+{
+    return MPI_Type_free(type);
+}
+
+static int keep_going(void *state, int is_complete)
+{
+    (void)state, (void)is_complete;
+    return MPI_SUCCESS;
+}
+
+CASE(freed_with_its_request)
+{
+    MPI_Datatype type;
+    MPI_Request request;
+    MPI_Type_contiguous(2, MPI_INT, &type);
+    MPI_Grequest_start(describe, release, keep_going, &type, &request);
+    MPI_Grequest_complete(request);
+    MPI_Wait(&request, IGNORE);
+}
+
 static jmp_buf way_out;
 
 static void jump_out(MPI_File *file, int *error, ...)
