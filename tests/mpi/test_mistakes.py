@@ -87,6 +87,14 @@ def cases_in(file):
     return re.findall(r"^CASE\((\w+)\)", (PROGRAMS / file).read_text(), re.M)
 
 
+def run_from(runner, file, mode, *cases, ranks=2):
+    """For a file of cases that is a program of its own."""
+    program = runner.builder.build(
+        f"{file}.{runner.mpi}", f"mpicc.{runner.mpi}", "-g", "main.c", file
+    )
+    return runner.run([*runner.launch(ranks), program, "single", mode, *cases])
+
+
 def names(cases):
     return [case.name for case in cases]
 
@@ -162,12 +170,12 @@ def test_correct_twins(local):
 
 @pytest.mark.parametrize("name", cases_in("callbacks.c"))
 def test_callbacks(local, name):
-    assert_clean(local.cases(name, wrong=False))
+    assert_clean(run_from(local, "callbacks.c", "right", name))
 
 
-@pytest.mark.parametrize("synchronous", [False, True], ids=["buffered", "synchronous"])
-def test_serving_whoever_comes_first_needs_no_buffering(local, synchronous):
-    report = local.cases(*cases_in("choices.c"), wrong=synchronous, ranks=3)
+@pytest.mark.parametrize("mode", ["right", "wrong"], ids=["buffered", "synchronous"])
+def test_serving_whoever_comes_first_needs_no_buffering(local, mode):
+    report = run_from(local, "choices.c", mode, *cases_in("choices.c"), ranks=3)
     assert (report.status, report.output) == (0, "finished\n"), report
     assert set(report.codes) <= {"mpi-wildcard-race"}, report
 

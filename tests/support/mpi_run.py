@@ -12,7 +12,6 @@ from support.verdict import without_contention
 
 PROGRAMS = REPOSITORY / "tests/mpi/programs"
 CASE_FILES = ["messages.c", "collectives.c", "threads.c", "objects.c", "healthy.c", "pace.c"]
-CASE_FILES += ["callbacks.c", "choices.c"]
 MPIS = ["openmpi", "mpich"]
 
 # Ranks outnumber cores here, and a failed job should not linger.
