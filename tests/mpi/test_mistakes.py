@@ -26,6 +26,7 @@ SURVIVED = [
     Case("payload_damaged", "error", "payload-corrupt", "checksum"),
     Case("receives_overlap", "error", "buffer-overlap", "writes a buffer that a pending MPI_Irecv"),
     Case("columns_overlap", "error", "buffer-overlap", "reads a buffer that a pending MPI_Irecv"),
+    Case("started_into_pending_buffer", "error", "buffer-overlap", "MPI_Start uses memory"),
     Case("wildcard_race", "note", "wildcard-race", "could have taken"),
     Case("pointer_sent", "note", "pointer-sent", "at byte 8"),
     Case("heap_buffer_too_small", "error", "buffer-too-small", "40 bytes.* allocated with 36"),
@@ -79,8 +80,19 @@ DEADLOCKS = [
     Case("exposure_never_completed", "error", "deadlock", "rank 1 to post or complete"),
     Case("released_by_thread", "error", "deadlock", "MPI_Recv", "multiple"),
 ]
-HEALTHY = re.findall(r"^CASE\((\w+)\)", (PROGRAMS / "healthy.c").read_text(), re.M)
 THREE_HOSTS = {"ranks": 3, "hosts": "n1,n2,n3"}
+
+
+def cases_in(file):
+    return re.findall(r"^CASE\((\w+)\)", (PROGRAMS / file).read_text(), re.M)
+
+
+def run_from(runner, file, mode, *cases, ranks=2):
+    """For a file of cases that is a program of its own."""
+    program = runner.builder.build(
+        f"{file}.{runner.mpi}", f"mpicc.{runner.mpi}", "-g", "main.c", file
+    )
+    return runner.run([*runner.launch(ranks), program, "single", mode, *cases])
 
 
 def names(cases):
@@ -120,7 +132,7 @@ def single_threaded_twins():
     cases = SURVIVED + SURVIVED_MISMATCHES + FATAL + DEADLOCKS
     twins = [case.name for case in cases if case.level == "single"]
     twins.remove("pointer_followed")  # Its twin still sends the pointer.
-    return twins + ["objects_leaked"] + HEALTHY
+    return twins + ["objects_leaked"] + cases_in("healthy.c")
 
 
 @pytest.mark.parametrize("cases", [SURVIVED, SURVIVED_MISMATCHES], ids=["various", "mismatches"])
@@ -154,6 +166,36 @@ def test_each_kind_of_leak_is_a_warning(local):
 
 def test_correct_twins(local):
     assert_clean(local.cases(*single_threaded_twins(), wrong=False))
+
+
+@pytest.mark.parametrize("name", cases_in("callbacks.c"))
+def test_callbacks(local, name):
+    assert_clean(run_from(local, "callbacks.c", "right", name))
+
+
+@pytest.mark.parametrize("mode", ["right", "wrong"], ids=["buffered", "synchronous"])
+def test_serving_whoever_comes_first_needs_no_buffering(local, mode):
+    report = run_from(local, "choices.c", mode, *cases_in("choices.c"), ranks=3)
+    assert (report.status, report.output) == (0, "finished\n"), report
+    assert set(report.codes) <= {"mpi-wildcard-race"}, report
+
+
+def test_a_session_is_not_held_to_the_rules_of_mpi_init(local):
+    if local.mpi != "mpich":
+        pytest.skip("Open MPI 4 has no sessions")
+    program = local.builder.build("session", "mpicc.mpich", "-pthread", "session.c")
+    report = local.run([*local.launch(), program])
+    assert (report.status, report.output, report.findings) == (0, "2\n" * 2, []), report
+    assert {"leaks", "the thread level"} <= {gap["what"] for gap in report.json["not_checked"]}
+
+
+@pytest.mark.parametrize("hint, codes", [("true", []), ("false", ["mpi-payload-corrupt"])])
+def test_messages_may_overtake_only_if_the_program_allows_it(local, hint, codes):
+    compiler, shared = f"mpicc.{local.mpi}", ["-shared", "-fPIC", "-DLIBRARY"]
+    library = local.builder.build(f"overtaking.{local.mpi}.so", compiler, *shared, "overtaking.c")
+    program = local.builder.build(f"overtaking.{local.mpi}", compiler, "overtaking.c", library)
+    report = local.run([*local.launch(), program, hint])
+    assert (report.output, report.codes) == ("2 1\n", codes), report
 
 
 def test_correct_twins_with_threads(local):

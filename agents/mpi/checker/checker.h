@@ -17,7 +17,8 @@ enum {
     IS_LARGE = 1 << 8,
     IS_PERSISTENT = 1 << 9,
     IS_POLL = 1 << 10,
-    IS_ANYTIME = 1 << 11
+    IS_ANYTIME = 1 << 11,
+    CALLS_BACK = 1 << 12 // it runs attributes' callbacks, and makes no MPI calls of its own
 };
 enum { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_BUFFERED };
 enum { EXCHANGE_IN_PLACE = 1 };
@@ -113,7 +114,9 @@ struct checker {
     bool is_together;    // every rank has a checker, and they are in touch
     bool has_unmodelled; // handles may exist that were made out of sight
     bool has_session;
-    bool is_behind; // a message has been received and not yet checked
+    int open_sessions;      // each has its own thread level, and objects that outlive MPI_Finalize
+    bool allows_overtaking; // the program has said so of some communicator
+    bool is_behind;         // a message has been received and not yet checked
     int64_t main_thread;
     struct site *init_site, *finalize_site;
     int tag_limit;

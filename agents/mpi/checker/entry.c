@@ -207,7 +207,9 @@ static void check_thread(struct call *call)
     // Queries are answered from memory by every MPI, and logging code makes them everywhere.
     if (call->invocation->id == ID_Comm_rank || call->invocation->id == ID_Comm_size)
         return;
-    if (!is_main && (checker.level < MPI_THREAD_SERIALIZED || is_finalize))
+    if (checker.open_sessions && (is_main || !is_finalize))
+        report_gap("the thread level", "a session has one of its own");
+    else if (!is_main && (checker.level < MPI_THREAD_SERIALIZED || is_finalize))
         report_call(call, FAULT_MPI_THREAD_LEVEL, checker.init_site,
                     "the level is MPI_THREAD_%s, and the caller is not the thread that "
                     "initialised MPI",
@@ -242,18 +244,35 @@ static bool is_the_programs(const struct call *call)
         return false;
     if (call->site->origin != ORIGIN_LIBRARY)
         return true;
-    // A callback that ends by freeing something returns straight into the library.
-    return outer && call->function->handle == handle_free &&
-           (outer->function->handle == handle_free || outer->invocation->id == ID_Finalize);
+    // A callback's last call may return straight into the library.
+    if (!outer || call_is(outer, CALLS_BACK))
+        return outer;
+    // So may a generalised request's, but there MPI-IO makes calls too.
+    return call->function->handle == handle_free &&
+           (outer->function->handle == handle_complete ||
+            outer->function->handle == handle_request_free);
 }
 
-static void show(struct thread *thread, struct call *call)
+static void show(struct thread *thread, struct call *call, int site)
 {
     thread->call = call;
     thread->shown->progress++;
     thread->shown->is_in_call = call;
     if (call)
-        thread->shown->site = call->site->number;
+        thread->shown->site = site;
+}
+
+// An error handler may leave by an exception or a longjmp, and the call's frame is then gone.
+static void forget_if_abandoned(struct thread *thread, const struct invocation *next)
+{
+    const struct call *last = thread->call;
+    if ((uintptr_t)last > (uintptr_t)next && last->thread == thread &&
+        last->site == site_numbered(thread->shown->site) &&
+        last->function == &functions[last->site->function])
+        return;
+    show(thread, NULL, 0);
+    thread->shown->wait = WAIT_UNKNOWN;
+    calls_in_progress--;
 }
 
 static struct site *site_behind_mpi4py(const struct call *call)
@@ -270,6 +289,8 @@ static int check_call(struct invocation *invocation)
     struct thread *thread = self && self->is_direct ? NULL : checker_enter();
     if (!thread)
         return invocation_forward(invocation);
+    if (thread->call)
+        forget_if_abandoned(thread, invocation);
     struct call call = {invocation, &functions[invocation->id], thread, site_of_caller(invocation),
                         thread->call};
     if (!is_the_programs(&call)) {
@@ -283,12 +304,13 @@ static int check_call(struct invocation *invocation)
     int is_counted =
         !call.outer && invocation->id != ID_Comm_rank && invocation->id != ID_Comm_size;
     calls_in_progress += is_counted;
-    show(thread, &call);
+    const int outer_site = thread->shown->site;
+    show(thread, &call, call.site->number);
     if (checker.is_behind && invocation->id != ID_Send)
         messages_catch_up();
     int error = check_phase(&call) && arguments_read(&call) ? call.function->handle(&call)
                                                             : call_forward(&call);
-    show(thread, call.outer);
+    show(thread, call.outer, outer_site);
     calls_in_progress -= is_counted;
     checker_leave(thread);
     return error;
