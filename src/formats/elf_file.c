@@ -129,6 +129,14 @@ static int x86_level_in(struct bytes properties, size_t alignment)
     return 0;
 }
 
+static uint32_t kernel_in(struct bytes tag)
+{
+    uint32_t release = 0;
+    for (size_t at = 4; at < 16; at += 4)
+        release = release << 8 | (uint8_t)bytes_number(tag, at, 4);
+    return bytes_number(tag, 0, 4) == ELF_NOTE_OS_LINUX ? release : 0;
+}
+
 static void read_notes(const struct elf_layout *layout, const GElf_Phdr *segment,
                        struct elf_file *file)
 {
@@ -145,6 +153,8 @@ static void read_notes(const struct elf_layout *layout, const GElf_Phdr *segment
             continue;
         if (note.n_type == NT_GNU_BUILD_ID && value.size <= LONGEST_BUILD_ID)
             file->build_id = text_hex(layout->arena, value);
+        else if (note.n_type == NT_GNU_ABI_TAG && segment->p_align >= 4)
+            file->oldest_kernel = kernel_in(value);
         else if (note.n_type == NT_GNU_PROPERTY_TYPE_0 && file->architecture.machine == EM_X86_64)
             file->x86_level = x86_level_in(value, file->architecture.bits / 8);
     }

@@ -45,7 +45,8 @@ struct elf_file {
     bool is_dynamic, is_position_dependent, is_pie;
     bool binds_now, skips_default_path, refuses_dlopen;
     bool needs_executable_stack;
-    int x86_level; // the x86-64-vN that it declares that it needs, or 0
+    int x86_level;          // the x86-64-vN that it declares that it needs, or 0
+    uint32_t oldest_kernel; // that it declares that it runs on, as 0xAABBCC for A.B.C; or 0
     struct elf_symbols *symbols;
 };
 

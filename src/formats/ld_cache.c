@@ -51,7 +51,8 @@ struct ld_cache_entry ld_cache_at(const struct ld_cache *cache, size_t index)
     struct bytes raw = bytes_slice(cache->entries, index * cache->entry_size, cache->entry_size);
     struct ld_cache_entry entry = {.name = name_at(cache, raw, 4),
                                    .path = name_at(cache, raw, 8),
-                                   .flags = (uint32_t)bytes_number(raw, 0, 4)};
+                                   .flags = (uint32_t)bytes_number(raw, 0, 4),
+                                   .oldest_kernel = (uint32_t)bytes_number(raw, 12, 4)};
     uint64_t high = bytes_number(raw, 20, 4);
     if (high >> LEVEL_BITS == EXTENSION_MARK >> LEVEL_BITS) {
         entry.hwcaps_folder = name_at(cache, cache->hwcaps_names, 4 * bytes_number(raw, 16, 4));

@@ -12,6 +12,7 @@ struct ld_cache {
 struct ld_cache_entry {
     const char *name, *path; // never NULL
     uint32_t flags;
+    uint32_t oldest_kernel;    // as in struct elf_file
     const char *hwcaps_folder; // its folder under glibc-hwcaps, if any
     int x86_level;
     uint64_t legacy_hwcaps;

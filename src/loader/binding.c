@@ -122,8 +122,29 @@ static size_t find_provider(const struct process *process, loaded_list order,
     return at;
 }
 
-static void add_undefined(struct process *process, size_t first, const struct loaded *object,
-                          const struct elf_import *import, bool aborts)
+// The library at which a glibc before 2.30 gives up on the import, even a weak one; or NULL.
+static const struct loaded *find_dead_end(const struct process *process,
+                                          const struct elf_import *import)
+{
+    if (!process->runtime->stops_at_named_library || !import->version || !import->version->library)
+        return NULL;
+    const struct loaded *named = map_get(&process->asked_names, import->version->library);
+    return named && named->image && !elf_provides(named->image->elf, import, ELF_GLIBC_LOOKUP)
+               ? named
+               : NULL;
+}
+
+static bool is_among_first(loaded_list list, size_t count, const struct loaded *object)
+{
+    for (size_t at = 0; object && at < count; at++)
+        if (list.items[at] == object)
+            return true;
+    return false;
+}
+
+static struct fault *add_undefined(struct process *process, size_t first,
+                                   const struct loaded *object, const struct elf_import *import,
+                                   bool aborts)
 {
     const char *bind_now = environment_get(process->request.environment, "LD_BIND_NOW");
     bool is_glibc = process->runtime->libc == LIBC_GLIBC;
@@ -146,6 +167,7 @@ static void add_undefined(struct process *process, size_t first, const struct lo
     // Every user of the driver calls cuInit first, so that is the name in the crash.
     vec_insert(process->arena, &fault->symbols,
                text_equal(symbol.name, "cuInit") ? 0 : fault->symbols.count, symbol);
+    return fault;
 }
 
 // The loader's own way, which finds every fault.
@@ -161,10 +183,16 @@ static void bind_in_order(struct process *process, loaded_list scope, loaded_lis
                       import.version && import.version->library &&
                       scope.items[at] == map_get(&process->asked_names, import.version->library) &&
                       !elf_has_symbol_versions(scope.items[at]->image->elf);
-        if ((at == scope.count && !import.is_weak &&
-             !supply_excuses_symbol(process, absent, import.name)) ||
-            aborts)
-            add_undefined(process, first, object, &import, aborts);
+        bool gives_up = is_among_first(scope, at, find_dead_end(process, &import));
+        if (!aborts && !gives_up &&
+            (at < scope.count || import.is_weak ||
+             supply_excuses_symbol(process, absent, import.name)))
+            continue;
+        struct fault *fault = add_undefined(process, first, object, &import, aborts);
+        if (gives_up && at < scope.count)
+            fault->detail = text_format(
+                process->arena, "%s has the symbol, but a glibc before 2.30 looks no further",
+                scope.items[at]->path);
     }
     if (imports.defect)
         vec_add(process->arena, &process->faults, FAULT_LIBRARY_INVALID, .name = object->name,
@@ -198,7 +226,8 @@ static void bind_in_any_order(void *shortcuts, size_t index)
     struct elf_imports imports = elf_imports_begin(scratch, object->image->elf);
     bool is_bound = true;
     for (struct elf_import import; is_bound && elf_imports_next(&imports, &import);) {
-        if (import.is_weak)
+        is_bound = !find_dead_end(shortcut->process, &import);
+        if (!is_bound || import.is_weak)
             continue;
         size_t at = find_provider(shortcut->process, order, object, &import);
         bool is_new = at >= shortcut->provider_count;

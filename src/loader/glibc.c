@@ -115,6 +115,27 @@ static search_steps steps(struct process *process, const struct loaded *asker)
     return list;
 }
 
+static const char *spell_kernel(struct arena *arena, uint32_t release)
+{
+    return text_format(arena, "%u.%u.%u", release >> 16, release >> 8 & 0xff, release & 0xff);
+}
+
+// Before 2.36, glibc takes a library that asks for a later kernel to be absent. NULL if it does
+// not.
+static const char *why_kernel_is_too_old(const struct process *process, uint32_t oldest)
+{
+    if (!oldest || !process->runtime->kernel)
+        return NULL;
+    const char *setting = environment_get(process->request.environment, "LD_ASSUME_KERNEL");
+    const uint32_t assumed = setting ? runtime_kernel_number(setting) : 0;
+    const uint32_t kernel = assumed ? assumed : process->runtime->kernel;
+    return oldest > kernel ? text_format(process->arena, "it needs Linux %s, and %s %s",
+                                         spell_kernel(process->arena, oldest),
+                                         assumed ? "LD_ASSUME_KERNEL says" : "this host has",
+                                         spell_kernel(process->arena, kernel))
+                           : NULL;
+}
+
 // ldconfig sets one bit for each legacy subfolder at the end of the path.
 static bool has_legacy_hwcaps(struct process *process, struct ld_cache_entry entry)
 {
@@ -132,13 +153,17 @@ static const char *look_in_cache(struct process *process, const char *name)
     enum { ANY_ELF = 1, GENERIC_LIBC6 = 3 };
     const struct runtime *runtime = process->runtime;
     uint32_t flags = runtime->machine->cache_flags;
-    const char *best = NULL;
+    const char *best = NULL, *too_new = NULL; // the latter is only for the search to explain
     size_t first, count = ld_cache_find(&runtime->cache, name, &first);
     size_t best_rank = runtime->hwcaps.count;
     for (size_t i = first; i < first + count; i++) {
         struct ld_cache_entry entry = ld_cache_at(&runtime->cache, i);
         if (entry.flags != flags && !(flags == GENERIC_LIBC6 && entry.flags == ANY_ELF))
             continue;
+        if (why_kernel_is_too_old(process, entry.oldest_kernel)) {
+            too_new = entry.path;
+            continue;
+        }
         if (!entry.hwcaps_folder) { // these follow the glibc-hwcaps entries
             if (best || has_legacy_hwcaps(process, entry))
                 return best ? best : entry.path;
@@ -155,7 +180,7 @@ static const char *look_in_cache(struct process *process, const char *name)
             }
         }
     }
-    return best;
+    return best ? best : too_new;
 }
 
 // The subfolders that exist in one folder of a search path.
@@ -237,8 +262,9 @@ static enum verdict judge(const struct process *process, const struct image *ima
     }
     if (file->defect || file->header_defect)
         *why = file->defect ? file->defect : file->header_defect;
-
-    else if (file->is_position_dependent || file->is_pie)
+    else if ((*why = why_kernel_is_too_old(process, file->oldest_kernel)))
+        return VERDICT_ABSENT;
+    else if (file->is_position_dependent || (file->is_pie && process->runtime->refuses_pie))
         *why = "it is an executable, not a library";
     else if (!file->is_dynamic)
         *why = "it has no dynamic section";

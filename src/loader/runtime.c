@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <elf.h>
+#include <stdlib.h>
 
 static bool mentions(struct bytes content, const char *text)
 {
@@ -129,6 +130,27 @@ static strings read_preload_file(struct arena *arena, const struct files *files,
     return names;
 }
 
+uint32_t runtime_kernel_number(const char *release)
+{
+    uint32_t number = 0;
+    for (int part = 0; part < 3; part++) {
+        char *end;
+        const unsigned long value = strtoul(release, &end, 10);
+        number = number << 8 | (value < UINT8_MAX ? (uint32_t)value : UINT8_MAX);
+        release = *end == '.' ? end + 1 : "";
+    }
+    return number;
+}
+
+// An image runs on its host's kernel, but one for another processor is meant for another host.
+static uint32_t find_kernel(struct arena *arena, const struct runtime *runtime)
+{
+    char release[64] = "";
+    if (!runtime->doubtful.count)
+        files_peek(files_live(arena), "/proc/sys/kernel/osrelease", release, sizeof release - 1);
+    return runtime_kernel_number(release);
+}
+
 static void describe_glibc(struct arena *arena, const struct files *files, struct runtime *runtime,
                            struct bytes content)
 {
@@ -138,10 +160,14 @@ static void describe_glibc(struct arena *arena, const struct files *files, struc
     runtime->libc = LIBC_GLIBC;
     runtime->lib = lib_of(runtime->default_path.items[0]);
     runtime->aborts_without_versions = mentions(content, "version->filename == NULL");
+    runtime->stops_at_named_library = mentions(content, "with link time reference");
+    runtime->refuses_pie = mentions(content, "load position-independent executable");
     runtime->fixes_stack_at_start =
         mentions(content, "glibc.rtld.execstack") && !mentions(content, "__nptl_change_stack_perm");
     describe_processor(arena, runtime, content);
     list_subfolders(arena, runtime, content);
+    if (mentions(content, "ASSUME_KERNEL"))
+        runtime->kernel = find_kernel(arena, runtime);
 
     struct bytes cache;
     files_map(arena, files, find_path(content, "/ld.so.cache", "/etc/ld.so.cache"), &cache);

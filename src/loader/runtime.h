@@ -22,9 +22,14 @@ struct runtime {
     strings subfolders;         // all that are tried inside each folder, in order, ending with ""
     strings doubtful;           // those that depend on a processor that is not this host's
     int x86_level;              // 0 if the loader does not check it
+    uint32_t kernel; // its release, or 0 if the loader does not hold libraries against it
     bool aborts_without_versions;
-    bool fixes_stack_at_start; // dlopen cannot make it executable
+    bool stops_at_named_library; // a versioned symbol is not sought past the library that it names
+    bool refuses_pie;            // as a library
+    bool fixes_stack_at_start;   // dlopen cannot make it executable
 };
 
 const struct runtime *runtime_of(struct store *store, const struct files *files,
                                  struct image *interpreter, const char *path);
+// "3.10.0-1160.el7" gives 0x030a00.
+uint32_t runtime_kernel_number(const char *release);

@@ -68,7 +68,7 @@ static bool search_step(struct process *process, const struct search_step *step,
         struct image *image = store_image(process->request.store, files, candidate->path);
         const char *why = NULL;
         enum verdict verdict = process->rules->judge(process, image, &why);
-        if (verdict == VERDICT_ABSENT && image->error != EACCES)
+        if (verdict == VERDICT_ABSENT && !why && image->error != EACCES)
             continue;
         if (verdict == VERDICT_TAKE &&
             store_is_noexec(process->request.store, files, image, candidate->path)) {

@@ -68,6 +68,11 @@ static const char *advise_on_missing(struct arena *arena, const struct cause *ca
     const struct copy *unreachable = fault_good_copy(fault, COPY_SAME_NAME);
     if (fault->weight == WEIGHT_REMARK)
         return NULL;
+    vec_each (copy, fault->copies)
+        if (copy->misfit && text_starts(copy->misfit, "it needs Linux"))
+            return strstr(copy->misfit, "LD_ASSUME_KERNEL")
+                       ? "unset LD_ASSUME_KERNEL"
+                       : text_format(arena, "use a build of %s for this host's kernel", names);
     if (fault->search_option && unreachable)
         return text_format(arena, "add %s to %s, where that is written",
                            path_directory(arena, unreachable->path), fault->search_option);

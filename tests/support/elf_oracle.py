@@ -18,6 +18,7 @@ _FAULTS = [
     (r"error while loading shared libraries: (\S+): ", "invalid"),
     (r"(?<!weak )version `(\S+)' not found", "version"),
     (r"undefined symbol: ([^\s,]+)", "symbol"),
+    (r"symbol ([^\s,]+),? version \S+ not defined in file", "symbol"),
     (r"Inconsistency detected by ld.so: dl-(?:lookup|version)\.c()", "unversioned"),
     (r"Error loading shared library (\S+): (?:No such|No error|Symbolic|Permission)", "missing"),
     (r"Error loading shared library (\S+): ", "unloadable"),

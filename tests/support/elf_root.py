@@ -32,6 +32,7 @@ SYSTEM_FOLDER = {
     "aarch64": "lib/aarch64-linux-gnu",
     "ppc64le": "lib/powerpc64le-linux-gnu",
     "musl": "lib",
+    "centos": "lib64",
 }
 
 
@@ -53,8 +54,8 @@ def _ldconfig():
     return shutil.which("ldconfig.real", path=path) or shutil.which("ldconfig", path=path)
 
 
-def ldconfig(site, *folders, options=()):
+def ldconfig(site, *folders, options=(), program=None):
     """Lists the folders in the root's ld.so.conf, and has the real ldconfig write its cache."""
     site.write("etc/ld.so.conf", "".join(f"/{folder}\n" for folder in folders))
-    site.copy(".ldconfig", _ldconfig())
+    site.copy(".ldconfig", program or _ldconfig())
     subprocess.run([*chroot(site.top), "/.ldconfig", *options], check=True, capture_output=True)
