@@ -6,20 +6,29 @@ static const struct elf_machine machines[] = {
      "/lib64/ld-linux-x86-64.so.2",
      0x303,
      R_X86_64_COPY,
-     R_X86_64_JUMP_SLOT},
-    {{EM_386, 32, false}, "i386", "/lib/ld-linux.so.2", 0x003, R_386_COPY, R_386_JMP_SLOT},
+     R_X86_64_JUMP_SLOT,
+     R_X86_64_TPOFF64},
+    {{EM_386, 32, false},
+     "i386",
+     "/lib/ld-linux.so.2",
+     0x003,
+     R_386_COPY,
+     R_386_JMP_SLOT,
+     R_386_TLS_TPOFF},
     {{EM_AARCH64, 64, false},
      "aarch64",
      "/lib/ld-linux-aarch64.so.1",
      0xa03,
      R_AARCH64_COPY,
-     R_AARCH64_JUMP_SLOT},
+     R_AARCH64_JUMP_SLOT,
+     R_AARCH64_TLS_TPREL},
     {{EM_PPC64, 64, false},
      "powerpc64le",
      "/lib64/ld64.so.2",
      0x503,
      R_PPC64_COPY,
-     R_PPC64_JMP_SLOT},
+     R_PPC64_JMP_SLOT,
+     R_PPC64_TPREL64},
 };
 
 bool elf_architecture_equal(struct elf_architecture a, struct elf_architecture b)
@@ -259,6 +268,9 @@ static const char *read_segments(struct elf_layout *layout, const GElf_Ehdr *hea
             dynamic = segment;
         } else if (segment.p_type == PT_GNU_STACK) {
             file->needs_executable_stack = segment.p_flags & PF_X;
+        } else if (segment.p_type == PT_TLS) {
+            file->tls_size = segment.p_memsz;
+            file->tls_alignment = segment.p_align;
         } else if (segment.p_type == PT_NOTE) {
             read_notes(layout, &segment, file);
         } else if (segment.p_type == PT_INTERP && !wants_interpreter) {

@@ -17,6 +17,7 @@ struct elf_machine {
     const char *glibc_interpreter;
     uint32_t cache_flags; // how ld.so.cache marks its libraries
     uint32_t copy_relocation, slot_relocation;
+    uint32_t static_tls_relocation; // gives a variable's offset from the thread pointer
 };
 
 enum elf_role {
@@ -45,6 +46,7 @@ struct elf_file {
     bool is_dynamic, is_position_dependent, is_pie;
     bool binds_now, skips_default_path, refuses_dlopen;
     bool needs_executable_stack;
+    uint64_t tls_size, tls_alignment;
     int x86_level;          // the x86-64-vN that it declares that it needs, or 0
     uint32_t oldest_kernel; // that it declares that it runs on, as 0xAABBCC for A.B.C; or 0
     struct elf_symbols *symbols;

@@ -31,6 +31,17 @@ static size_t first_surely_defined(const struct elf_file *file)
     return is_sure ? symbols->first_hashed : SIZE_MAX;
 }
 
+static inline uint64_t relocation_info(Elf_Data *table, bool has_addends, size_t index)
+{
+    GElf_Rela with_addend = {0};
+    GElf_Rel plain = {0};
+    if (has_addends)
+        gelf_getrela(table, (int)index, &with_addend);
+    else
+        gelf_getrel(table, (int)index, &plain);
+    return with_addend.r_info | plain.r_info;
+}
+
 static bool note_uses(struct arena *arena, struct elf_imports *imports,
                       struct relocation_table table)
 {
@@ -48,13 +59,7 @@ static bool note_uses(struct arena *arena, struct elf_imports *imports,
     size_t symbol_count = symbols->table->d_size / gelf_fsize(elf, ELF_T_SYM, 1, EV_CURRENT);
     size_t first_defined = first_surely_defined(file);
     for (size_t i = table.relative_count; i < count; i++) {
-        GElf_Rela with_addend = {0};
-        GElf_Rel plain = {0};
-        if (table.has_addends)
-            gelf_getrela(data, (int)i, &with_addend);
-        else
-            gelf_getrel(data, (int)i, &plain);
-        uint64_t info = with_addend.r_info | plain.r_info;
+        uint64_t info = relocation_info(data, table.has_addends, i);
         size_t symbol = GELF_R_SYM(info), kind = GELF_R_TYPE(info);
         if (!symbol || !kind)
             continue;
@@ -126,4 +131,32 @@ bool elf_imports_next(struct elf_imports *imports, struct elf_import *import)
         return true;
     }
     return false;
+}
+
+const char *elf_static_tls_variable(const struct elf_file *file)
+{
+    if (!file->symbols)
+        return NULL;
+    const struct elf_layout *layout = file->symbols->layout;
+    const bool has_addends = elf_layout_tag(layout, DT_RELA);
+    const Elf_Type type = has_addends ? ELF_T_RELA : ELF_T_REL;
+    Elf_Data *table =
+        elf_layout_table(layout, elf_layout_tag(layout, has_addends ? DT_RELA : DT_REL),
+                         elf_layout_tag(layout, has_addends ? DT_RELASZ : DT_RELSZ), type);
+    if (!table || table->d_size > INT_MAX)
+        return NULL;
+    const size_t count = table->d_size / gelf_fsize(layout->elf, type, 1, EV_CURRENT);
+    for (size_t i = elf_layout_tag(layout, has_addends ? DT_RELACOUNT : DT_RELCOUNT); i < count;
+         i++) {
+        const uint64_t info = relocation_info(table, has_addends, i);
+        GElf_Sym symbol;
+        if (GELF_R_TYPE(info) != file->machine->static_tls_relocation)
+            continue;
+        if (!GELF_R_SYM(info))
+            return "";
+        if (gelf_getsym(file->symbols->table, (int)GELF_R_SYM(info), &symbol) &&
+            symbol.st_shndx != SHN_UNDEF)
+            return elf_layout_name(layout, symbol.st_name);
+    }
+    return NULL;
 }

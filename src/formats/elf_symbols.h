@@ -38,6 +38,9 @@ bool elf_has_symbol_versions(const struct elf_file *file);
 struct elf_imports elf_imports_begin(struct arena *arena, const struct elf_file *file);
 bool elf_imports_next(struct elf_imports *imports, struct elf_import *import);
 struct elf_import elf_import_named(const char *name);
+// One of the file's own variables that it reaches at a fixed offset from the thread pointer (the
+// initial-exec model): "" if it is not exported, NULL if there is none.
+const char *elf_static_tls_variable(const struct elf_file *file);
 
 // musl compares no versions, and knows neither indirect functions nor symbols at address 0.
 enum elf_lookup_rules { ELF_GLIBC_LOOKUP, ELF_MUSL_LOOKUP };

@@ -23,4 +23,6 @@ sources += files(
   'search.c',
   'store.c',
   'supply.c',
+  'tls_reserve.c',
+  'tunables.c',
 )

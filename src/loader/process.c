@@ -6,6 +6,8 @@
 #include "loader/interpreter.h"
 #include "loader/search.h"
 #include "loader/supply.h"
+#include "loader/tls_reserve.h"
+#include "loader/tunables.h"
 
 static const char *const route_names[] = {
     [ROUTE_PATH] = "path",
@@ -328,11 +330,10 @@ static struct loaded *load_opened(struct process *process, struct open_request r
 
 static void check_stack(struct process *process, size_t first_new)
 {
-    const char *tunables = environment_get(process->request.environment, "GLIBC_TUNABLES");
-    // Nothing is known of the stack of a program that is only stood in for.
+    enum { FORCED = 2 };
     if (!process->runtime->fixes_stack_at_start ||
-        process->program->image->elf->role != ELF_PROGRAM ||
-        (tunables && strstr(tunables, "glibc.rtld.execstack=2")))
+        tunable_number(process->arena, process->request.environment, "glibc.rtld.execstack", 1) ==
+            FORCED)
         return;
     for (size_t at = 0; at < process->objects.count; at++) {
         const struct loaded *object = process->objects.items[at];
@@ -347,6 +348,16 @@ static void check_stack(struct process *process, size_t first_new)
     }
 }
 
+static void check_static_tls(struct process *process, size_t first_new)
+{
+    const char *detail;
+    const struct loaded *object = tls_reserve_overflow(process, first_new, &detail);
+    if (object)
+        add_fault(process, object->needed_by,
+                  (struct fault){FAULT_LIBRARY_INVALID, object->name, .path = object->path,
+                                 .detail = detail, .is_opened = object->is_opened});
+}
+
 struct opening process_open(struct process *process, struct open_request request)
 {
     struct arena *arena = process->arena;
@@ -356,7 +367,11 @@ struct opening process_open(struct process *process, struct open_request request
     process->faults = (faults){0};
     process->opening = request;
     opening.object = load_opened(process, request);
-    check_stack(process, opening.first_object);
+    // Nothing is known of the stack or the threads of a program that is only stood in for.
+    if (is_glibc(process) && process->program->image->elf->role == ELF_PROGRAM) {
+        check_stack(process, opening.first_object);
+        check_static_tls(process, opening.first_object);
+    }
 
     loaded_list own = process_closure(process, opening.object);
     loaded_list scope = vec_clone(arena, process->global_scope);

@@ -113,6 +113,11 @@ const char *cause_usual_advice(struct arena *arena, const struct cause *cause)
     case FAULT_LIBRARY_MISSING:
         return advise_on_missing(arena, cause);
     case FAULT_LIBRARY_INVALID:
+        if (fault->detail && strstr(fault->detail, "static TLS"))
+            return text_format(arena,
+                               "load it at start-up, with LD_PRELOAD=%s, or rebuild it without "
+                               "-ftls-model=initial-exec",
+                               shell_quote(arena, fault->path));
         return text_format(
             arena,
             text_equal(fault->detail, FAULT_DETAIL_STACK)

@@ -93,6 +93,16 @@ def test_a_plug_in_that_needs_an_executable_stack(desk):
     assert is_unblamed(desk, "./host").output == "done\n"
 
 
+def test_a_plug_in_that_needs_too_much_static_tls(desk):
+    source = "static __thread char big[9000]; work() { big[9]++; }"
+    compile_library(desk / "libplug.so", source, "-ftls-model=initial-exec")
+    line = plug_in_host(desk)
+    assert "LD_PRELOAD=./libplug.so" in advice(dies_of(desk, line, "library-invalid"))
+    assert is_unblamed(desk, f"env LD_PRELOAD=./libplug.so {line}").output == "done\n"
+    compile_library(desk / "libplug.so", source)
+    assert is_unblamed(desk, line).output == "done\n"
+
+
 def test_a_missing_version(desk):
     def dep(folder, version):
         script = desk.write("versions", f"{version} {{ dep; }};")
