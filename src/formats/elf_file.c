@@ -235,7 +235,6 @@ static const char *interpret_dynamic(const struct elf_layout *layout, struct elf
 
 static const char *check_segments(const struct elf_layout *layout)
 {
-    enum { SMALLEST_PAGE = 4096 };
     if (!layout->segments.count)
         return "it has no loadable segments";
     vec_each (segment, layout->segments) {
@@ -243,10 +242,27 @@ static const char *check_segments(const struct elf_layout *layout)
             return text_format(
                 layout->arena, "it is truncated: it has %zu bytes, and a segment ends at %llu",
                 layout->content.size, (unsigned long long)segment->p_offset + segment->p_filesz);
-        if ((segment->p_vaddr - segment->p_offset) % SMALLEST_PAGE)
+        if ((segment->p_vaddr - segment->p_offset) % ELF_SMALL_PAGE)
             return "a segment's address and file offset are not aligned alike";
     }
     return NULL;
+}
+
+static void find_page_sizes(const struct elf_layout *layout, struct elf_file *file)
+{
+    const GElf_Phdr *first = layout->segments.items, *last = &vec_last(layout->segments);
+    uint64_t shifts = ELF_LARGE_PAGE, alignments = ELF_LARGE_PAGE;
+    vec_each (segment, layout->segments) {
+        shifts |= segment->p_vaddr - segment->p_offset;
+        alignments |= segment->p_align;
+    }
+    uint64_t page = shifts & -shifts;
+    // The loader also refuses a file whose first and last segments meet in one page.
+    while (page > ELF_SMALL_PAGE && first != last &&
+           last->p_vaddr / page * page < first->p_vaddr + first->p_filesz)
+        page /= 2;
+    file->fitting_page = page;
+    file->stated_page = alignments & -alignments;
 }
 
 static const char *read_segments(struct elf_layout *layout, const GElf_Ehdr *header,
@@ -286,6 +302,7 @@ static const char *read_segments(struct elf_layout *layout, const GElf_Ehdr *hea
     const char *defect = check_segments(layout);
     if (defect)
         return defect;
+    find_page_sizes(layout, file);
     if (wants_interpreter && !file->interpreter)
         return "the name of its interpreter is malformed";
     file->is_dynamic = dynamic.p_type;

@@ -27,6 +27,8 @@ enum elf_role {
     ELF_LIBRARY,
 };
 
+enum { ELF_SMALL_PAGE = 4 << 10, ELF_LARGE_PAGE = 64 << 10 };
+
 enum elf_need_kind { ELF_NEEDED, ELF_FILTER, ELF_AUXILIARY };
 
 struct elf_need {
@@ -46,6 +48,9 @@ struct elf_file {
     bool is_dynamic, is_position_dependent, is_pie;
     bool binds_now, skips_default_path, refuses_dlopen;
     bool needs_executable_stack;
+    // The largest page, up to ELF_LARGE_PAGE, that its segments are laid out for, and that they
+    // state.
+    uint64_t fitting_page, stated_page;
     uint64_t tls_size, tls_alignment;
     int x86_level;          // the x86-64-vN that it declares that it needs, or 0
     uint32_t oldest_kernel; // that it declares that it runs on, as 0xAABBCC for A.B.C; or 0

@@ -244,6 +244,12 @@ static candidates candidates_in(struct process *process, const struct search_ste
     return list;
 }
 
+static bool fits_pages(const struct runtime *runtime, const struct elf_file *file)
+{
+    return file->fitting_page >= runtime->page_size &&
+           (!runtime->trusts_alignments || file->stated_page >= runtime->page_size);
+}
+
 static enum verdict judge(const struct process *process, const struct image *image,
                           const char **why)
 {
@@ -264,6 +270,10 @@ static enum verdict judge(const struct process *process, const struct image *ima
         *why = file->defect ? file->defect : file->header_defect;
     else if ((*why = why_kernel_is_too_old(process, file->oldest_kernel)))
         return VERDICT_ABSENT;
+    else if (!fits_pages(process->runtime, file))
+        *why =
+            text_format(process->arena, "it was linked for smaller pages than this host's %llu KiB",
+                        (unsigned long long)process->runtime->page_size >> 10);
     else if (file->is_position_dependent || (file->is_pie && process->runtime->refuses_pie))
         *why = "it is an executable, not a library";
     else if (!file->is_dynamic)

@@ -9,6 +9,8 @@
 #include "loader/tls_reserve.h"
 #include "loader/tunables.h"
 
+#include <elf.h>
+
 static const char *const route_names[] = {
     [ROUTE_PATH] = "path",
     [ROUTE_RPATH] = "RPATH",
@@ -53,6 +55,16 @@ static void remember_asked(struct process *process, const char *name, struct loa
     remember(process, &process->asked_names, name, object);
 }
 
+// Arm and POWER hosts have pages of 4 or of 64 KiB.
+static void note_unknown_pages(struct process *process, const struct elf_file *file)
+{
+    const uint16_t machine = file->architecture.machine;
+    if (!process->runtime->page_size && (machine == EM_AARCH64 || machine == EM_PPC64) &&
+        file->fitting_page < ELF_LARGE_PAGE)
+        gaps_add(process->arena, &process->gaps, "the target's page size",
+                 "some libraries were linked for pages smaller than 64 KiB");
+}
+
 static void admit(struct process *process, struct loaded *object)
 {
     const char *soname = object->image->elf->soname;
@@ -64,6 +76,8 @@ static void admit(struct process *process, struct loaded *object)
             is_glibc(process) ? files_absolute(process->arena, process->request.files, object->path)
                               : object->path);
     object->run_path = process->rules->run_path(process, object);
+    if (is_glibc(process) && object->needed_by)
+        note_unknown_pages(process, object->image->elf);
 }
 
 static struct loaded *loaded_as_file(const struct process *process, const struct image *image)

@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <elf.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool mentions(struct bytes content, const char *text)
 {
@@ -162,10 +163,12 @@ static void describe_glibc(struct arena *arena, const struct files *files, struc
     runtime->aborts_without_versions = mentions(content, "version->filename == NULL");
     runtime->stops_at_named_library = mentions(content, "with link time reference");
     runtime->refuses_pie = mentions(content, "load position-independent executable");
+    runtime->trusts_alignments = mentions(content, "alignment not page-aligned");
     runtime->fixes_stack_at_start =
         mentions(content, "glibc.rtld.execstack") && !mentions(content, "__nptl_change_stack_perm");
     describe_processor(arena, runtime, content);
     list_subfolders(arena, runtime, content);
+    runtime->page_size = runtime->doubtful.count ? 0 : (uint64_t)getpagesize();
     if (mentions(content, "ASSUME_KERNEL"))
         runtime->kernel = find_kernel(arena, runtime);
 

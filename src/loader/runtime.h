@@ -22,7 +22,9 @@ struct runtime {
     strings subfolders;         // all that are tried inside each folder, in order, ending with ""
     strings doubtful;           // those that depend on a processor that is not this host's
     int x86_level;              // 0 if the loader does not check it
-    uint32_t kernel; // its release, or 0 if the loader does not hold libraries against it
+    uint32_t kernel;        // its release, or 0 if the loader does not hold libraries against it
+    uint64_t page_size;     // 0 if it is another host's
+    bool trusts_alignments; // that segments state, even if they would fit a larger page
     bool aborts_without_versions;
     bool stops_at_named_library; // a versioned symbol is not sought past the library that it names
     bool refuses_pie;            // as a library

@@ -113,6 +113,8 @@ const char *cause_usual_advice(struct arena *arena, const struct cause *cause)
     case FAULT_LIBRARY_MISSING:
         return advise_on_missing(arena, cause);
     case FAULT_LIBRARY_INVALID:
+        if (fault->detail && strstr(fault->detail, "smaller pages"))
+            return text_format(arena, "relink %s with -z max-page-size=65536", fault->path);
         if (fault->detail && strstr(fault->detail, "static TLS"))
             return text_format(arena,
                                "load it at start-up, with LD_PRELOAD=%s, or rebuild it without "

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from support import elf_edit
 from support.elf_machines import X86_64
-from support.elf_oracle import compare, loads, not_found, observe, undefined
+from support.elf_oracle import compare, loads, not_found, observe, on_large_pages, undefined
 from support.elf_root import ldconfig, make_root
+from support.elf_site import Site
 from support.product import REPOSITORY, words
 
 sys.path.append(str(REPOSITORY))
@@ -109,3 +111,14 @@ def test_pie_program_serves_as_a_library(old, new):
         root.program(A)
     loads(old, [A])
     assert compare(new, observe(new)).errors == ["library-invalid"]
+
+
+def test_segments_must_also_state_that_they_fit_large_pages(old, new):
+    large = ["-z", "max-page-size=65536"]
+    for root, statuses in (old, [127, 1]), (new, [0, 0]):
+        site = Site(root.top, root.machine)
+        site.program(
+            needs=["liba.so"], rpath=f"@/lib:{Path(site.machine.libc).parent}", flags=large
+        )
+        elf_edit.state_alignment(site.library(A, flags=large), 4096)
+        assert [done.returncode for done in on_large_pages(site)] == statuses

@@ -4,9 +4,10 @@ import struct
 
 EI_DATA, EI_VERSION, EI_OSABI, EI_ABIVERSION, EI_PAD = 5, 6, 7, 8, 9
 E_TYPE, E_VERSION = 16, 20
-PT_NULL, PT_LOAD, PT_DYNAMIC = 0, 1, 2
+PT_NULL, PT_LOAD, PT_DYNAMIC, PT_GNU_RELRO = 0, 1, 2, 0x6474E552
 DT_RPATH, DT_AUDIT, DT_VERNEED = 15, 0x6FFFFEFC, 0x6FFFFFFE
 VER_FLG_WEAK = 2
+PF_RWX = 7
 
 
 def poke(path, offset, data):
@@ -62,3 +63,12 @@ def weaken_first_version_need(path):
     (need,) = [value for _, tag, value in dynamic_entries(image) if tag == DT_VERNEED]
     (first,) = struct.unpack_from("<I", image, need + 8)
     poke(path, need + first + 4, struct.pack("<H", VER_FLG_WEAK))
+
+
+def state_alignment(path, alignment):
+    """For a 64-bit file. Its segments stay where they are, so they may come to share a page."""
+    drop_segments(path, PT_GNU_RELRO)
+    for position, kind, *_ in segments(path.read_bytes()):
+        if kind == PT_LOAD:
+            poke(path, position + 4, struct.pack("<I", PF_RWX))
+            poke(path, position + 48, struct.pack("<Q", alignment))

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from support.product import words
+from support import elf_edit
+from support.product import JOBDOCTOR, SANITIZED, words
 
 # What a loader says, the kind of fault that is, and the codes that may stand for it.
 _FAULTS = [
@@ -187,3 +188,18 @@ def not_found(site, **how):
 
 def undefined(site, lazily=False, **how):
     return fails(site, "symbol", "symbol-undefined", lazily, **how)
+
+
+def on_large_pages(site):
+    """Runs an x86-64 ./app, and then `jobdoctor libs` on it, with pages of 64 KiB."""
+    qemu = [shutil.which("qemu-x86_64"), "-p", "65536"]
+    # QEMU tells only a program that is aligned for them.
+    copy = site.copy("jobdoctor", JOBDOCTOR)
+    elf_edit.state_alignment(copy, 65536)
+    trial = [*qemu, copy, "--version"]
+    if SANITIZED or not qemu[0] or subprocess.run(trial, capture_output=True).returncode:
+        pytest.skip("needs a qemu-x86_64 that can run a static jobdoctor with other pages")
+    return [
+        subprocess.run([*qemu, *command, site / "app"], capture_output=True, text=True)
+        for command in ([], [copy, "libs"])
+    ]
