@@ -230,6 +230,8 @@ static const char *interpret_dynamic(const struct elf_layout *layout, struct elf
     file->is_pie = flags & DF_1_PIE;
     file->skips_default_path = flags & DF_1_NODEFLIB;
     file->refuses_dlopen = flags & DF_1_NOOPEN;
+    file->names_audit_library =
+        elf_layout_tag(layout, DT_AUDIT) || elf_layout_tag(layout, DT_DEPAUDIT);
     return NULL;
 }
 

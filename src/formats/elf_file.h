@@ -47,7 +47,7 @@ struct elf_file {
     VEC(struct elf_need) needs;
     bool is_dynamic, is_position_dependent, is_pie;
     bool binds_now, skips_default_path, refuses_dlopen;
-    bool needs_executable_stack;
+    bool needs_executable_stack, names_audit_library;
     // The largest page, up to ELF_LARGE_PAGE, that its segments are laid out for, and that they
     // state.
     uint64_t fitting_page, stated_page;

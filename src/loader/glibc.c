@@ -2,6 +2,7 @@
 #include "base/environment.h"
 #include "base/path.h"
 #include "loader/search.h"
+#include "loader/tunables.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -28,6 +29,18 @@ static void note_unknown_processor(struct process *process, const char *what)
 {
     gaps_add(process->arena, &process->gaps, what,
              "the choice depends on the target's CPU; the oldest was assumed");
+}
+
+// Called when a file or folder for a particular processor has been met.
+static void note_masks(struct process *process)
+{
+    struct arena *arena = process->arena;
+    const strings environment = process->request.environment;
+    if (environment_get(environment, "LD_HWCAP_MASK") ||
+        tunable_text(arena, environment, "glibc.cpu.hwcaps") ||
+        tunable_text(arena, environment, "glibc.cpu.hwcap_mask"))
+        gaps_add(arena, &process->gaps, "the effect of GLIBC_TUNABLES and LD_HWCAP_MASK",
+                 "they can hide the processor-specific subfolders that were searched");
 }
 
 // Replaces $ORIGIN, $LIB and $PLATFORM. NULL if a privileged program may not use the result.
@@ -164,6 +177,8 @@ static const char *look_in_cache(struct process *process, const char *name)
             too_new = entry.path;
             continue;
         }
+        if (entry.hwcaps_folder || entry.legacy_hwcaps)
+            note_masks(process);
         if (!entry.hwcaps_folder) { // these follow the glibc-hwcaps entries
             if (best || has_legacy_hwcaps(process, entry))
                 return best ? best : entry.path;
@@ -218,11 +233,8 @@ static void add_candidates(struct process *process, const char *path, const char
     const struct folder *folder = read_folder(process, path);
     vec_each (subfolder, folder->doubtful)
         note_unknown_processor(process, path_join(arena, path, *subfolder));
-    if (folder->subfolders.count > 1 &&
-        (environment_get(process->request.environment, "LD_HWCAP_MASK") ||
-         environment_get(process->request.environment, "GLIBC_TUNABLES")))
-        gaps_add(arena, &process->gaps, "the effect of GLIBC_TUNABLES and LD_HWCAP_MASK",
-                 "they can hide the processor-specific subfolders that were searched");
+    if (folder->subfolders.count && *folder->subfolders.items[0])
+        note_masks(process);
     vec_each (subfolder, folder->subfolders)
         vec_add(arena, list, path_join(arena, path, path_join(arena, *subfolder, name)),
                 !**subfolder);

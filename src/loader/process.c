@@ -230,10 +230,17 @@ static void load_preloads(struct process *process)
             preload(process, *name, ROUTE_PRELOAD);
     vec_each (name, process->runtime->configured_preloads)
         preload(process, *name, ROUTE_PRELOAD_FILE);
-    const char *audit = environment_get(environment, "LD_AUDIT");
-    if (audit && *audit && is_glibc(process))
-        gaps_add(arena, &process->gaps, "the effect of LD_AUDIT",
-                 "an audit library can redirect any search");
+}
+
+static void note_audit_libraries(struct process *process)
+{
+    const char *why = "an audit library can redirect any search";
+    const char *audit = environment_get(process->request.environment, "LD_AUDIT");
+    const struct elf_file *file = process->program->image->elf;
+    if (audit && *audit)
+        gaps_add(process->arena, &process->gaps, "the effect of LD_AUDIT", why);
+    if (file->names_audit_library && file->role == ELF_PROGRAM)
+        gaps_add(process->arena, &process->gaps, "the effect of DT_AUDIT and DT_DEPAUDIT", why);
 }
 
 static struct process *start(struct arena *arena, struct load_request request, const char *path,
@@ -249,10 +256,11 @@ static struct process *start(struct arena *arena, struct load_request request, c
 
     process->rules = is_glibc(process) ? &glibc_rules : &musl_rules;
     // The kernel tells the loader where a program really is; a library keeps the name it was given.
-    if (program->image->elf->role == ELF_PROGRAM && !request.interpreter) {
+    if (program->image->elf->role == ELF_PROGRAM &&
+        (!request.interpreter || process->runtime->resolves_its_argument)) {
         const char *real = files_real_path(arena, request.files, path);
         program->origin = path_directory(arena, real ? real : path);
-        process->is_secure = files_runs_privileged(request.files, path);
+        process->is_secure = !request.interpreter && files_runs_privileged(request.files, path);
     }
     const char *defect = program->image->elf->header_defect;
     if (defect && is_glibc(process) && program->image->elf->role == ELF_LIBRARY)
@@ -265,6 +273,8 @@ static struct process *start(struct arena *arena, struct load_request request, c
         process->library_path = process->rules->library_path(
             process, environment_get(request.environment, "LD_LIBRARY_PATH"));
 
+    if (is_glibc(process))
+        note_audit_libraries(process);
     load_preloads(process);
     load_all_needs(process, 0);
     process->global_scope = vec_clone(arena, process->objects);

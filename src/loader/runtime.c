@@ -152,6 +152,14 @@ static uint32_t find_kernel(struct arena *arena, const struct runtime *runtime)
     return runtime_kernel_number(release);
 }
 
+// For the rare trait that leaves no other mark in the file. Loaders before 2.33 do not say.
+static bool is_from_release(struct arena *arena, struct bytes content, const char *release)
+{
+    static const char phrase[] = "release version ";
+    struct bytes found = bytes_slice(bytes_find(content, phrase), strlen(phrase), strlen(release));
+    return strverscmp(text_of_bytes(arena, found), release) >= 0;
+}
+
 static void describe_glibc(struct arena *arena, const struct files *files, struct runtime *runtime,
                            struct bytes content)
 {
@@ -164,6 +172,7 @@ static void describe_glibc(struct arena *arena, const struct files *files, struc
     runtime->stops_at_named_library = mentions(content, "with link time reference");
     runtime->refuses_pie = mentions(content, "load position-independent executable");
     runtime->trusts_alignments = mentions(content, "alignment not page-aligned");
+    runtime->resolves_its_argument = is_from_release(arena, content, "2.42");
     runtime->fixes_stack_at_start =
         mentions(content, "glibc.rtld.execstack") && !mentions(content, "__nptl_change_stack_perm");
     describe_processor(arena, runtime, content);

@@ -25,6 +25,7 @@ struct runtime {
     uint32_t kernel;        // its release, or 0 if the loader does not hold libraries against it
     uint64_t page_size;     // 0 if it is another host's
     bool trusts_alignments; // that segments state, even if they would fit a larger page
+    bool resolves_its_argument; // for $ORIGIN, when the loader itself is the command
     bool aborts_without_versions;
     bool stops_at_named_library; // a versioned symbol is not sought past the library that it names
     bool refuses_pie;            // as a library

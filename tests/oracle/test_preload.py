@@ -1,9 +1,10 @@
-"""LD_PRELOAD."""
+"""LD_PRELOAD, and audit libraries."""
 
 import pytest
 
+from support.elf_build import compile_c
 from support.elf_machines import EVERY, MUSL, X86_64, on, other_class
-from support.elf_oracle import loads, not_found, undefined
+from support.elf_oracle import loads, not_found, observe, undefined
 
 
 @on(*EVERY)
@@ -98,3 +99,17 @@ def test_faults_inside_a_preload_are_fatal(site):
     not_found(site, env={"LD_PRELOAD": "@/libp.so"})
     site.library("libp.so", points_to=["solve"])
     undefined(site, env={"LD_PRELOAD": "@/libp.so"})
+
+
+@on(X86_64)
+@pytest.mark.parametrize("option", ["--audit", "--depaudit"])
+def test_programs_own_audit_library_is_not_checked(site, option):
+    source = """unsigned la_version(unsigned version) { return version; }
+        char *la_objsearch(char *name) { return __builtin_strstr(name, "liba.so") ? 0 : name; }"""
+    site.copy("hider.so", compile_c(X86_64, source, "-shared", "-fPIC"))
+    site.library("lib/liba.so")
+    site.program(needs=["liba.so"], runpath="@/lib")
+    assert not loads(site, ["lib/liba.so"]).not_checked
+    site.program(needs=["liba.so"], runpath="@/lib", flags=[option, "@/hider.so"])
+    assert observe(site).fault == "missing"
+    assert "DT_AUDIT" in str(site.libs().not_checked)

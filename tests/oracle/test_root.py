@@ -177,6 +177,21 @@ def test_cache_prefers_hwcaps_even_in_a_later_folder(root, levels):
 
 
 @on(X86_64)
+@pytest.mark.parametrize("is_cached", [True, False])
+def test_masked_hwcaps_are_not_checked(root, is_cached):
+    root.library(f"opt/glibc-hwcaps/x86-64-v2/{NAME}")
+    if is_cached:
+        ldconfig(root, "opt")
+    else:
+        root.program(needs=[NAME], runpath="/opt")
+    masked = {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-SSE4_2"}
+    assert observe(root, env=masked).fault == "missing"
+    assert "GLIBC_TUNABLES" in str(root.libs(env=masked).not_checked)
+    other = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+    assert not compare(root, observe(root, env=other), env=other).not_checked
+
+
+@on(X86_64)
 def test_cache_entry_for_an_unknown_cpu_is_passed_over(root):
     root.library(f"opt/glibc-hwcaps/x86-64-v9/{NAME}")
     ldconfig(root, "opt")

@@ -1,12 +1,14 @@
 """$ORIGIN, $LIB and $PLATFORM, and the subfolders that glibc tries for the CPU."""
 
 import json
+import subprocess
 
 import pytest
 
 from support.elf_machines import AARCH64, EVERY, GLIBC, I386, MUSL, PPC64LE, X86_64, on
 from support.elf_oracle import compare, loads, not_found, observe
 from support.elf_root import SYSTEM_FOLDER
+from support.product import diagnose
 
 PLATFORMS = ["x86_64", "haswell", "xeon_phi", "i686", "i586", "aarch64", "power8", "power9"]
 
@@ -234,3 +236,15 @@ def test_legacy_subfolders_nest_in_one_order(site):
     site.library("lib/x86_64/tls/liba.so")
     site.program(needs=["liba.so"], runpath="@/lib")
     not_found(site)
+
+
+@on(X86_64)
+@pytest.mark.parametrize("program", ["real/app", "link"])
+def test_origin_when_the_loader_is_the_command(site, program):
+    """It resolves a link from glibc 2.42 on."""
+    site.library("real/liba.so")
+    site.program("real/app", needs=["liba.so"], runpath="$ORIGIN")
+    site.symlink("link", "real/app")
+    command = [site.machine.interpreter, site / program]
+    starts = subprocess.run(command, capture_output=True).returncode == 0
+    assert diagnose("check", *command).errors == ([] if starts else ["library-not-found"])
