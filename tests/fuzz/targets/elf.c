@@ -41,6 +41,7 @@ void fuzz(struct arena *arena, struct bytes input)
     touch_versions(file, elf_versions_needed(file));
     touch_versions(file, elf_versions_defined(file));
     elf_has_symbol_versions(file);
+    touch_text(elf_static_tls_variable(file));
     look_up(file, "f");
     look_up(file, "data_a");
 
