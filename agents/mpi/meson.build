@@ -72,6 +72,18 @@ preloaded = {
 }
 system_libraries = [dependency('threads'), cc.find_library('dl', required: false)]
 
+# The loader kills a program whose glibc, perhaps a container's, lacks a version that a preloaded
+# library asks for. So where dlopen has its new version, the shim asks for none.
+shim_libraries = system_libraries
+if cc.has_function('dlopen') and cc.has_function('gnu_get_libc_version')
+  shim_libraries = declare_dependency(
+    link_args: [
+      '-nodefaultlibs',
+      '-Wl,--no-as-needed,-l:libdl.so.2,-l:libpthread.so.0,-lc_nonshared,-lgcc',
+    ],
+  )
+endif
+
 shared_module(
   'jobdoctor-shim',
   files('shim/calls.c', 'shim/heap.c', 'shim/modules.c', 'shim/names.c', 'shim/threads.c'),
@@ -79,7 +91,7 @@ shared_module(
   files('../audit/ending.c'),
   # Or the compiler would turn the stand-ins for malloc into calls of themselves.
   c_args: '-fno-builtin',
-  dependencies: system_libraries,
+  dependencies: shim_libraries,
   kwargs: preloaded,
 )
 

@@ -32,7 +32,7 @@ static const char *find_program(const struct walk *walk)
     struct arena *arena = walk->arena;
     const struct subject *subject = walk->subject;
     const char *word = walk->words.items[0];
-    if (walk->is_interpreter || (walk->is_first && subject->file))
+    if (walk->is_interpreter || walk->request.interpreter || (walk->is_first && subject->file))
         return word;
     const char *path = environment_get(walk->request.environment, "PATH");
     if (walk->is_first && subject->search_path)
@@ -212,6 +212,13 @@ static bool step(struct walk *walk)
     if (!wrapper.length)
         return result.interpreter.count && enter_script(walk, path, result.interpreter);
     pass_wrapper(walk, path, &wrapper);
+    if (wrapper.is_glibc_loader && !strchr(walk->words.items[0], '/')) {
+        gaps_add(
+            arena, &facts->gaps, walk->words.items[0],
+            "ld.so seeks a name without a slash among the libraries, not on PATH; give its path");
+        facts->is_unjudged = true;
+        return false;
+    }
     return facts->faults.count == known;
 }
 

@@ -96,6 +96,8 @@ static void note_option(struct arena *arena, struct wrapper *wrapper, int option
         vec_push(arena, &wrapper->changes, value);
     else if (wrapper->is_env && option == 'C')
         wrapper->directory = value;
+    else if (wrapper->is_glibc_loader && option == 'P')
+        wrapper->more_preloads = value;
     else if (wrapper->is_loader && (option == 'L' || option == 'P'))
         strings_addf(arena, &wrapper->changes, "%s=%s",
                      option == 'L' ? "LD_LIBRARY_PATH" : "LD_PRELOAD", value);
@@ -123,6 +125,7 @@ static int read_options(struct arena *arena, const struct grammar *grammar, stri
     *wrapper = (struct wrapper){.can_refuse = grammar->can_refuse,
                                 .is_env = text_equal(grammar->name, "env"),
                                 .is_loader = grammar == &loader_grammar};
+    wrapper->is_glibc_loader = wrapper->is_loader && !strstr(path_name(own.items[0]), "musl");
     optind = opterr = 0;
     for (;;) {
         int option =
@@ -179,5 +182,10 @@ strings wrapper_apply(struct arena *arena, const struct wrapper *wrapper, string
         environment = (strings){0};
     vec_each (change, wrapper->changes)
         environment = environment_assign(arena, environment, *change);
-    return environment;
+    if (!wrapper->more_preloads)
+        return environment;
+    const char *preloads = environment_get(environment, "LD_PRELOAD");
+    return environment_with(arena, environment, "LD_PRELOAD",
+                            preloads ? text_format(arena, "%s:%s", preloads, wrapper->more_preloads)
+                                     : wrapper->more_preloads);
 }

@@ -8,9 +8,11 @@ struct wrapper {
     bool can_refuse; // it depends on the host, and is harmless to try there
     bool is_env;
     bool is_loader; // ld.so itself
+    bool is_glibc_loader;
 
     bool clears_environment;
-    strings changes; // NAME=VALUE sets, NAME alone removes
+    strings changes;           // NAME=VALUE sets, NAME alone removes
+    const char *more_preloads; // after those of LD_PRELOAD
     const char *directory;
 };
 

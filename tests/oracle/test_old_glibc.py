@@ -12,7 +12,7 @@ from support.elf_machines import X86_64
 from support.elf_oracle import compare, loads, not_found, observe, on_large_pages, undefined
 from support.elf_root import ldconfig, make_root
 from support.elf_site import Site
-from support.product import REPOSITORY, words
+from support.product import REPOSITORY, jobdoctor, words
 
 sys.path.append(str(REPOSITORY))
 
@@ -122,3 +122,11 @@ def test_segments_must_also_state_that_they_fit_large_pages(old, new):
         )
         elf_edit.state_alignment(site.library(A, flags=large), 4096)
         assert [done.returncode for done in on_large_pages(site)] == statuses
+
+
+def test_run_leaves_a_program_on_the_old_glibc_alive(old_machine, tmp_path):
+    folder = Path(old_machine.libc).parent
+    program = folder.parent / "usr/bin/getconf"
+    line = f"{old_machine.interpreter} --library-path {folder} {program} GNU_LIBC_VERSION"
+    done = jobdoctor("run", "--", "sh", "-c", line, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, f"glibc {conda.OLDEST_GLIBC}\n"), done.stderr
