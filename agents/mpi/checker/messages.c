@@ -64,16 +64,16 @@ void messages_take_note(int from, const struct note *note)
 }
 
 // With less buffering a wildcard or a poll might have found another message first. So might the
-// receives that fetch the rest from the same sender, until this rank next speaks.
+// receives that fetch the rest from the same sender. A rank with no other to serve has made
+// its choice once it speaks.
 static int64_t open_since(const struct arrival *arrival)
 {
     const struct comm *comm = arrival->comm;
     const int other_ranks = comm->peer_count - !comm->is_inter;
     if ((arrival->is_wildcard && other_ranks > 1) || comm->was_probed)
         return comm->first_wildcard_step;
-    return arrival->source == choice.source && checker.last_signal == choice.signal
-               ? choice.open_since
-               : 0;
+    const bool is_open = checker.board->size > 2 || checker.last_signal == choice.signal;
+    return is_open && arrival->source == choice.source ? choice.open_since : 0;
 }
 
 struct arrival *arrival_expect(const struct site *site, struct comm *comm, int source, int tag)

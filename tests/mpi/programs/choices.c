@@ -2,7 +2,7 @@
 // earlier one, but they need none: each also ends when `wrong` makes every send synchronous.
 #include "cases.h"
 
-enum { HEAD, BODY, TOKEN };
+enum { HEAD, BODY, TOKEN, RECEIPT };
 
 static void send_to(int peer, int tag, MPI_Comm comm, bool waits)
 {
@@ -45,6 +45,23 @@ CASE(body_follows_wildcard)
     let_all_arrive();
     for (int i = 0; i < 2; i++)
         receive_from(receive_from(MPI_ANY_SOURCE, HEAD, WORLD), BODY, WORLD);
+}
+
+CASE(body_follows_receipt)
+{
+    if (rank) {
+        MPI_Request request;
+        MPI_Irecv(&(int){0}, 1, MPI_INT, 0, RECEIPT, WORLD, &request);
+        report_in_turn(WORLD, true, wrong);
+        MPI_Wait(&request, IGNORE);
+        return;
+    }
+    let_all_arrive();
+    for (int i = 0; i < 2; i++) {
+        const int peer = receive_from(MPI_ANY_SOURCE, HEAD, WORLD);
+        send_to(peer, RECEIPT, WORLD, wrong);
+        receive_from(peer, BODY, WORLD);
+    }
 }
 
 CASE(body_follows_probe)
