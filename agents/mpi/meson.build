@@ -122,6 +122,7 @@ checker_sources = files(
   'checker/roll.c',
   'checker/sites.c',
   'checker/transfers.c',
+  'checker/twins.c',
   'checker/type_calls.c',
   'checker/types.c',
   'checker/windows.c',

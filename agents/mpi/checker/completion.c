@@ -1,12 +1,12 @@
 // The calls that take requests: wait, test, start, cancel and free.
 #include "checker/handles.h"
 #include "checker/report.h"
-#include "checker/requests.h"
 #include "checker/transfers.h"
+#include "checker/twins.h"
 
 #include <sched.h>
 
-enum { FEW = 32, MOST_SIBLINGS_SEARCHED = 64 };
+enum { FEW = 32 };
 
 // The requests of one call.
 struct batch {
@@ -19,27 +19,6 @@ struct batch {
     struct overlap_wait *wait; // NULL unless it waits for a large message
 };
 
-// Of the requests that share a handle, the one that was made into this variable.
-static struct operation *choose(struct batch *batch, struct handle *handle,
-                                const MPI_Request *address)
-{
-    struct operation *operation = handle->object, *match = NULL;
-    int matches = 0;
-    while (operation->user)
-        handle->object = operation = operation->next;
-    if (handle->references == 1)
-        return operation;
-    // A match among some of them proves nothing: the variable may have been used again since.
-    const int searched = handle->references <= MOST_SIBLINGS_SEARCHED ? handle->references : 0;
-    struct operation *sibling = operation;
-    for (int i = 0; i < searched; i++, sibling = sibling->next)
-        if (sibling->address == address && !sibling->user && !matches++)
-            match = sibling;
-    // A binding converts handles in variables of its own.
-    batch->has_doubts |= matches != 1 || match->is_settled || batch->call->site->is_bound;
-    return match ? match : operation;
-}
-
 static struct operation *take(struct batch *batch, const MPI_Request *address)
 {
     struct call *call = batch->call;
@@ -47,7 +26,7 @@ static struct operation *take(struct batch *batch, const MPI_Request *address)
     if (!handle)
         return NULL;
     if (handle->in_use < handle->references) {
-        struct operation *operation = choose(batch, handle, address);
+        struct operation *operation = twins_choose(call, handle, address, &batch->has_doubts);
         operation->user = call;
         handle->in_use++;
         return operation;
@@ -70,32 +49,6 @@ static void put_back(struct operation *operation)
     transfer_await(operation_shown(operation), NULL);
 }
 
-// From the newest backwards, so that a long ring is not walked again for each call.
-static void settle_twins(const struct call *call, struct handle *handle)
-{
-    struct operation *operation = handle->object;
-    for (int left = handle->unsettled; left;) {
-        operation = operation->previous;
-        left -= !operation->is_settled;
-        if (operation->is_settled || (operation->user && operation->user != call))
-            continue;
-        operation->is_settled = true;
-        handle->unsettled--;
-        if (operation->kind != OPERATION_RECEIVE)
-            operation_finish(operation, (struct ending){call->site});
-    }
-}
-
-// Equal handles may have changed places unseen, so even a match leaves any twin's buffer free.
-static void release_twins(const struct call *call, const struct handle *handle)
-{
-    struct operation *operation = handle->object;
-    for (int i = 0; i < handle->references; i++, operation = operation->next)
-        if (operation->kind != OPERATION_RECEIVE && (!operation->user || operation->user == call))
-            for (int side = 0; side < 2; side++)
-                hold_end(&operation->holds[side], call->site);
-}
-
 // If a call may mean any of some twins, all are checked now, while all are pending.
 static void settle_doubts(const struct batch *batch, bool ends_all)
 {
@@ -107,9 +60,9 @@ static void settle_doubts(const struct batch *batch, bool ends_all)
             continue;
         settled = handle;
         if (batch->has_doubts)
-            settle_twins(batch->call, handle);
+            twins_settle(batch->call, handle);
         else
-            release_twins(batch->call, handle);
+            twins_release(batch->call, handle);
     }
 }
 
