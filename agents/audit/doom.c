@@ -22,8 +22,9 @@ static bool is_same(const char *a, const char *b)
 
 bool doom_in_search(const char *path, const char *preloads)
 {
-    const char *name = file_name(path);
-    if (after(path, "/usr/lib/") != name && after(path, "/usr/lib64/") != name)
+    const char *name = after(path, "/usr/lib/");
+    name = name ? name : after(path, "/usr/lib64/");
+    if (!name || name != file_name(path))
         return false;
     // The loader goes on without a preload.
     for (const char *at = preloads; at && *at; at++)
