@@ -177,7 +177,8 @@ def test_callbacks(local, name):
 def test_serving_whoever_comes_first_needs_no_buffering(local, mode):
     report = run_from(local, "choices.c", mode, *cases_in("choices.c"), ranks=3)
     assert (report.status, report.output) == (0, "finished\n"), report
-    assert set(report.codes) <= {"mpi-wildcard-race"}, report
+    # The server sleeps while its clients wait, which may well make it a slow rank.
+    assert set(report.codes) <= {"mpi-wildcard-race", "slow-rank"}, report
 
 
 def test_a_session_is_not_held_to_the_rules_of_mpi_init(local):
