@@ -122,4 +122,6 @@ def test_gpu_reaches_every_host_through_srun(slurm_job):
     slurm_job.env["LD_LIBRARY_PATH"] = build_driver(slurm_job.folder / "driver")
     with slurm_job.untouched():
         report = diagnose("gpu", "--", "srun", "-N3", "./app", prefix=slurm_job.prefix())
+    if "built without nvcc" in str(report):
+        pytest.skip("needs a build with nvcc")
     assert [card["host"] for card in report.json["gpu"]["cards"]] == ALL_HOSTS, str(report)

@@ -20,7 +20,8 @@ def log_of(job, line, last_words=None):
 
 def test_open_mpi_s_abort_is_not_a_second_finding(cluster_job):
     log = log_of(cluster_job, f"{OPENMPI} --tag-output --timestamp-output -H n1,n2 ./app")
-    assert "exited with non-zero status" in log
+    # Open MPI does not always get to print both.
+    assert "exited with non-zero status" in log or "the job has been aborted" in log
     finding = cause(log, "library-not-found")
     assert finding["ranks"] == [1] and explain(log).codes == ["library-not-found"]
     assert "before the job's own launch line" in str(finding["fixes"])

@@ -6,6 +6,7 @@ import select
 import shlex
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -96,6 +97,7 @@ def test_a_terminal_reaches_the_job(wrapper):
     with Shell() as shell:
         shell.type(f"{job}\nping\n", until="pong")
         shell.type("\x1a", until="Stopped")
+        time.sleep(0.5)  # The shell knows that jobdoctor has stopped, but sed may still be reading.
         shell.type("fg\nping\n", until="pong")
         shell.type("\x03", until="verdict")
         shell.type("echo status $?\n", until="status 130")
