@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from support.cluster import HOME, PATIENCE, PRIVATE
+from support.fake_card import require_kernels
 from support.fake_driver import build_driver
 from support.mpi import ALL_HOSTS, HYDRA, OPENMPI
 from support.product import JOBDOCTOR, SANITIZED, Report, diagnose
@@ -119,9 +120,8 @@ def test_one_rank_of_a_host_is_lost(cluster_job):
 
 
 def test_gpu_reaches_every_host_through_srun(slurm_job):
+    require_kernels()
     slurm_job.env["LD_LIBRARY_PATH"] = build_driver(slurm_job.folder / "driver")
     with slurm_job.untouched():
         report = diagnose("gpu", "--", "srun", "-N3", "./app", prefix=slurm_job.prefix())
-    if "built without nvcc" in str(report):
-        pytest.skip("needs a build with nvcc")
     assert [card["host"] for card in report.json["gpu"]["cards"]] == ALL_HOSTS, str(report)

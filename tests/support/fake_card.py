@@ -6,11 +6,15 @@ import pytest
 from support.product import REPOSITORY, jobdoctor
 
 
+def require_kernels():
+    if "GPU kernels: none" in jobdoctor("--version").stdout:
+        pytest.skip("this jobdoctor was built without nvcc")
+
+
 @pytest.fixture(scope="session")
 def fake_card(tmp_path_factory):
     """An environment in which the probe finds the imaginary card of support/fake_card.c."""
-    if "GPU kernels: none" in jobdoctor("--version").stdout:
-        pytest.skip("this jobdoctor was built without nvcc")
+    require_kernels()
     folder = tmp_path_factory.mktemp("fake-card")
     subprocess.run(
         ["gcc", "-std=gnu2x", "-O2", "-shared", "-fPIC", "-I", REPOSITORY / "agents/gpu"]
